@@ -11,9 +11,9 @@ from benchmarks.method_peers import peer_of
 from benchmarks.timing import best_of, command, peer_seconds, seconds, small_cluster, timed
 from dlinkpred.engine.lazy import literal
 from dlinkpred.metrics.measure import measure
-from dlinkpred.models.matrices import Dense
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.splits import split
+from dlinkpred.metrics.splits import split
+from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.scores import Scores
 
 NETWORKS = ("grqc", "facebook", "blogcatalog")
 # Less work than the defaults, and the same for the peers, so that the table takes minutes.

@@ -12,8 +12,8 @@ import dlinkpred
 from benchmarks import data, peers
 from benchmarks.timing import command, peer_seconds, seconds
 from dlinkpred.evaluation.protocol import read_test_links
-from dlinkpred.network.blocks import to_keys
-from dlinkpred.network.splits import split
+from dlinkpred.graph.blocks import to_keys
+from dlinkpred.metrics.splits import split
 
 UNSEEN = (
     "gpcr",

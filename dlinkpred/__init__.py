@@ -6,7 +6,106 @@
 [{'source': 'a', 'target': 'c', 'score': 0.5, 'rank': 1}]
 """
 
-import lazy_loader
+lazy from dlinkpred.analysis.explanation import Explanation
+lazy from dlinkpred.analysis.statistics import Statistics
+lazy from dlinkpred.api.describing import stats
+lazy from dlinkpred.api.evaluating import evaluate
+lazy from dlinkpred.api.inspecting import Concepts, concepts, ingest
+lazy from dlinkpred.api.predicting import explain, predict, score
+lazy from dlinkpred.engine.execution import execution
+lazy from dlinkpred.errors import InputError, RunError
+lazy from dlinkpred.evaluation.results import Evaluation
+lazy from dlinkpred.evaluation.study import Study
+lazy from dlinkpred.graph.network import Network
+lazy from dlinkpred.io.reading import read
+lazy from dlinkpred.jobs.running import run
+lazy from dlinkpred.predictors.auto import Auto
+lazy from dlinkpred.predictors.base import Method, method, methods
+lazy from dlinkpred.predictors.catalogue import describe_methods
+lazy from dlinkpred.predictors.ease import EASE
+lazy from dlinkpred.predictors.local import (
+    AA,
+    CH2,
+    CN,
+    CRA,
+    HDI,
+    HPI,
+    LHN,
+    PA,
+    RA,
+    Jaccard,
+    Random,
+    Salton,
+    Sorenson,
+)
+lazy from dlinkpred.predictors.mf import MF, MFNSS, MFRNS
+lazy from dlinkpred.predictors.nmf import NMF1, NMF2, NMFA1, NMFA2, NMFD1, NMFD2
+lazy from dlinkpred.predictors.spectral import ACT, LHNII, SPM
+lazy from dlinkpred.predictors.srnmf import SRNMF
+lazy from dlinkpred.predictors.walks import L3, LP, RWR, TSCN, Katz
+lazy from dlinkpred.scoring.model import Model
+lazy from dlinkpred.scoring.saving import load
+lazy from dlinkpred.scoring.selection import Selection
+lazy from dlinkpred.version import __version__
 
-# The names are listed once, in __init__.pyi, and each is imported when it is first used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "AA",
+    "ACT",
+    "CH2",
+    "CN",
+    "CRA",
+    "EASE",
+    "HDI",
+    "HPI",
+    "L3",
+    "LHN",
+    "LHNII",
+    "LP",
+    "MF",
+    "MFNSS",
+    "MFRNS",
+    "NMF1",
+    "NMF2",
+    "NMFA1",
+    "NMFA2",
+    "NMFD1",
+    "NMFD2",
+    "PA",
+    "RA",
+    "RWR",
+    "SPM",
+    "SRNMF",
+    "TSCN",
+    "Auto",
+    "Concepts",
+    "Evaluation",
+    "Explanation",
+    "InputError",
+    "Jaccard",
+    "Katz",
+    "Method",
+    "Model",
+    "Network",
+    "Random",
+    "RunError",
+    "Salton",
+    "Selection",
+    "Sorenson",
+    "Statistics",
+    "Study",
+    "__version__",
+    "concepts",
+    "describe_methods",
+    "evaluate",
+    "execution",
+    "explain",
+    "ingest",
+    "load",
+    "method",
+    "methods",
+    "predict",
+    "read",
+    "run",
+    "score",
+    "stats",
+]

@@ -1,7 +1,5 @@
 """`make demo`: the main job on a small real network, the co-appearances in Les Misérables (Knuth 1993)."""
 
-from __future__ import annotations
-
 import csv
 import shlex
 import sys

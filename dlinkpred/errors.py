@@ -7,3 +7,12 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """Sound input, but the run could not finish. The command line exits 1."""
+
+
+def option(name: str, value: str | float | None = None) -> str:
+    """An option as a message names it. The command line and job files turn this into their own spelling.
+
+    >>> option("top_k"), option("kind", "unipartite")
+    ('`top_k`', "`kind='unipartite'`")
+    """
+    return f"`{name}`" if value is None else f"`{name}={value!r}`"

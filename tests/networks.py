@@ -4,13 +4,14 @@ import numpy as np
 import pyarrow as pa
 
 from dlinkpred.engine.execution import compute_one
-from dlinkpred.models import ranking, scorer, scores
-from dlinkpred.network import ingest, links
-from dlinkpred.network.blocks import Block, Graph, to_keys
-from dlinkpred.network.ids import Ids
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
-from dlinkpred.network.readers import limits
+from dlinkpred.graph import links
+from dlinkpred.graph.blocks import Block, Graph, to_keys
+from dlinkpred.graph.ids import Ids
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
+from dlinkpred.io import ingest
+from dlinkpred.io.readers import limits
+from dlinkpred.scoring import ranking, scorer, scores
 
 KINDS = ["bipartite", "unipartite"]
 
@@ -61,7 +62,7 @@ def write_pairs(path, pairs):
 def dense(links):
     block = links if isinstance(links, Block) else compute_one(links.whole())
     matrix = np.zeros((block.height, block.width), bool)
-    matrix[block.rows(), block.columns] = True
+    matrix[block.rows(), block.indices] = True
     return matrix
 
 

@@ -1,7 +1,5 @@
 """Parts of the search tree, and the task that works through some of them for a bounded number of steps."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +9,8 @@ import numpy as np
 
 from dlinkpred.bicliques.core import Core
 from dlinkpred.errors import InputError
+from dlinkpred.graph.blocks import distinct, from_keys, running_sum, to_keys
 from dlinkpred.kernels.concepts import NO_ATTRIBUTE, search_branch
-from dlinkpred.network.blocks import distinct, from_keys, running_sum, to_keys
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The frequent core: the only links that a concept search reads."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +7,8 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.execution import require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task
-from dlinkpred.network.blocks import Block, running_sum, to_keys
-from dlinkpred.network.network import Network
+from dlinkpred.graph.blocks import Block, running_sum, to_keys
+from dlinkpred.graph.network import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +29,10 @@ def frequent_targets(network: Network, min_extent: int) -> np.ndarray:
 def _frequent_links(block: Block, targets: np.ndarray, min_intent: int) -> tuple[np.ndarray, ...]:
     items = np.full(block.width, -1, np.int32)
     items[targets] = np.arange(len(targets))
-    block = block.where(items[block.columns] >= 0)
+    block = block.where(items[block.indices] >= 0)
     degrees = block.degrees()
     kept = degrees >= min_intent
-    return np.flatnonzero(kept) + block.first, degrees[kept], items[block.columns[np.repeat(kept, degrees)]]
+    return np.flatnonzero(kept) + block.first, degrees[kept], items[block.indices[np.repeat(kept, degrees)]]
 
 
 def _join_core(parts: list[tuple[np.ndarray, ...]], targets: np.ndarray) -> Core:

@@ -1,7 +1,5 @@
 """Searches whose thresholds come from a budget of steps, and the holes that a search marks."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 
@@ -12,8 +10,8 @@ from dlinkpred.bicliques.search import Search
 from dlinkpred.engine.checkpoints import Stage
 from dlinkpred.engine.execution import compute_one, persist
 from dlinkpred.engine.lazy import literal
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
 
 DEFAULT_BUDGET = 1_000_000_000
 DEFAULT_RHO = 0.5

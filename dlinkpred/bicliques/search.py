@@ -5,8 +5,6 @@ next round cuts again. So a heavy branch is split wherever it turns out to be, n
 much, and the cut follows from the data alone.
 """
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator
 
@@ -17,9 +15,9 @@ from dlinkpred.bicliques.core import Core, build_core, frequent_targets
 from dlinkpred.engine.execution import compute, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import progress
-from dlinkpred.network.blocks import distinct, mirrored
-from dlinkpred.network.links import Links, even_bounds, weighted_bounds
-from dlinkpred.network.network import Network
+from dlinkpred.graph.blocks import distinct, mirrored
+from dlinkpred.graph.links import Links, even_bounds, weighted_bounds
+from dlinkpred.graph.network import Network
 
 TASK_STEPS = 100_000_000
 """A step is about one word of a bitset, or well under a nanosecond."""

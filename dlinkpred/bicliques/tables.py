@@ -1,7 +1,5 @@
 """Concepts and holes as tables under the user's ids."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np
@@ -10,9 +8,9 @@ import pyarrow as pa
 from dlinkpred.bicliques.branches import Listing
 from dlinkpred.bicliques.search import Search
 from dlinkpred.engine.lazy import task
-from dlinkpred.network.blocks import Block
-from dlinkpred.network.ids import Ids, to_arrow
-from dlinkpred.network.output import Batches, Part
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.ids import Ids, to_arrow
+from dlinkpred.io.output import Batches, Part
 
 _IDS = pa.list_(pa.string())
 CONCEPTS = pa.schema(
@@ -37,8 +35,8 @@ def concept_parts(search: Search) -> Batches:
 
 def _name_holes(marks: Block, sources: Ids, targets: Ids, bipartite: bool) -> Part:
     if not bipartite:
-        marks = marks.where(marks.rows() != marks.columns)
-    ends = [sources.take(marks.rows()).texts, targets.take(marks.columns).texts]
+        marks = marks.where(marks.rows() != marks.indices)
+    ends = [sources.take(marks.rows()).texts, targets.take(marks.indices).texts]
     return pa.Table.from_arrays(ends, schema=HOLES), Counter()
 
 

@@ -1,7 +1,5 @@
 """The commands."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +9,8 @@ import click
 import dlinkpred as api
 from dlinkpred.cli import options
 from dlinkpred.version import __version__
+lazy from dlinkpred.api.predicting import for_screen
+lazy from dlinkpred.text import format_table
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -23,8 +23,6 @@ def dlinkpred() -> None:
 
 
 def _print(result: Any) -> None:
-    from dlinkpred.network.text import format_table
-
     if hasattr(result, "column_names"):
         click.echo(format_table(result.column_names, zip(*result.to_pydict().values())))
     elif hasattr(result, "write_text"):
@@ -34,8 +32,6 @@ def _print(result: Any) -> None:
 
 
 def _write_or_print(predictor: Callable[..., Any], given: dict[str, Any]) -> None:
-    from dlinkpred.commands.predicting import for_screen
-
     _print(predictor(**for_screen(given)))
 
 

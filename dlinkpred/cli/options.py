@@ -1,12 +1,12 @@
 """The groups of options that several commands share."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import click
+
+lazy from dlinkpred.engine.execution import execution
 
 Command = Callable[..., Any]
 
@@ -93,8 +93,6 @@ def executing(command: Command) -> Command:
     @execution_options
     @functools.wraps(command)
     def run(threads: int | None, scheduler: str | None, workdir: str | None, **options: Any) -> None:
-        from dlinkpred.engine.execution import execution
-
         with execution(threads, scheduler, workdir):
             command(**given(options))
 

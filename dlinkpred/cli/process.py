@@ -1,7 +1,5 @@
 """The command as a process: messages, signals and exit codes."""
 
-from __future__ import annotations
-
 import gc
 import logging
 import os
@@ -15,8 +13,10 @@ from typing import NoReturn
 import click
 
 from dlinkpred.cli.commands import dlinkpred
+from dlinkpred.cli.messages import with_flags
 from dlinkpred.errors import InputError, RunError
-from dlinkpred.network.text import printable
+from dlinkpred.text import printable
+lazy from dlinkpred.storage import shown, sweep
 
 _signals: list[int] = []
 """Those received. They decide the exit code, since libraries may turn an interrupt into another error."""
@@ -37,9 +37,7 @@ def _repeat_lost_interrupt(lost: sys.UnraisableHookArgs) -> None:
 
 
 def _say(message: object) -> None:
-    from dlinkpred.engine.storage import shown
-
-    click.echo("\n".join(map(printable, shown(message).split("\n"))), err=True)
+    click.echo("\n".join(map(printable, with_flags(shown(message)).split("\n"))), err=True)
 
 
 def _report(error: BaseException) -> int:
@@ -91,8 +89,6 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     code = run(sys.argv[1:])
     if code:
-        from dlinkpred.engine.storage import sweep
-
         sweep()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

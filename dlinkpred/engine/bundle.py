@@ -1,7 +1,5 @@
 """Named groups of arrays that travel between tasks and rest on disk without pickle."""
 
-from __future__ import annotations
-
 import dataclasses
 import io
 import json
@@ -10,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dlinkpred.engine import storage
+from dlinkpred import storage
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -121,7 +119,7 @@ def _rebuild(content: bytes, given: Bundle | None) -> Any:
             if "array" in part:
                 return arrays[part["array"]]
             if "bundle" in part:
-                return Bundle.types[part["bundle"]](**rebuild(part["parts"]))
+                return Bundle.types[part["bundle"]](*rebuild(part["parts"]).values())
             return {key: rebuild(item) for key, item in part["dict"].items()}
 
         return rebuild(json.loads(arrays["layout"].tobytes()))

@@ -3,13 +3,12 @@
 Files land in one step and equal keys mean equal content, so jobs can share a workdir without locks.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from dlinkpred.engine import bundle, storage
+from dlinkpred import storage
+from dlinkpred.engine import bundle
 from dlinkpred.engine.execution import compute, current_workdir, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note
@@ -32,7 +31,7 @@ def _write_checkpoint(url: str, value: object) -> None:
             raise
 
 
-def _make_checkpoint(url: str, make: Callable[..., T], *arguments: Any) -> T:
+def _make_checkpoint[T](url: str, make: Callable[..., T], *arguments: Any) -> T:
     _write_checkpoint(url, value := make(*arguments))
     return value
 
@@ -40,7 +39,7 @@ def _make_checkpoint(url: str, make: Callable[..., T], *arguments: Any) -> T:
 def _verify_checkpoint(url: str) -> bool:
     try:
         bundle.verify(storage.read_bytes(url))
-    except (bundle.Damaged, FileNotFoundError):
+    except bundle.Damaged, FileNotFoundError:
         return False
     return True
 
@@ -49,7 +48,7 @@ def _load_checkpoint(url: str, classes: tuple[type, ...] = ()) -> Any:
     """Receiving `classes` makes a fresh worker import them; the file gives only their names."""
     try:
         return bundle.load(storage.read_bytes(url))
-    except (bundle.Damaged, FileNotFoundError):
+    except bundle.Damaged, FileNotFoundError:
         storage.tidy(url)
         raise RunError(f"checkpoint {storage.shown(url)} was damaged or gone; run the job again") from None
 

@@ -1,7 +1,5 @@
 """The engine that runs graphs on a Dask scheduler."""
 
-from __future__ import annotations
-
 import asyncio
 import concurrent.futures
 import ctypes
@@ -24,8 +22,8 @@ from distributed.protocol import dask_serialize
 from dlinkpred.engine import connection
 from dlinkpred.engine.lazy import Lazy, build_graph
 from dlinkpred.engine.local import Advance, Inline, held_value, hold_blas, run_task
-from dlinkpred.engine.storage import shown
 from dlinkpred.errors import InputError, RunError
+from dlinkpred.storage import shown
 from dlinkpred.version import __version__
 
 _SECONDS_BETWEEN_CHECKS = 1.0
@@ -92,7 +90,7 @@ class Cluster(Inline):
                 f"the workers that ran {key_split(error.task)} died one after another; "
                 "they may be short of memory, so see their logs"
             ) from None
-        except (InputError, RunError):
+        except InputError, RunError:
             raise
         except Exception as error:
             if self.client.status != "running" or isinstance(error, distributed.comm.CommClosedError):

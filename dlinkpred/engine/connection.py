@@ -1,7 +1,5 @@
 """Reaching a Dask scheduler, and checking that it and its workers can run the job."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import pkgutil
@@ -16,8 +14,8 @@ import dask.config
 import distributed
 from dask.utils import parse_timedelta
 
-from dlinkpred.engine.storage import shown
 from dlinkpred.errors import InputError, RunError
+from dlinkpred.storage import shown
 from dlinkpred.version import __version__
 
 # Asked for through the standard library, which a process without dlinkpred can unpickle too.
@@ -33,7 +31,7 @@ def _seconds(timeout: str) -> float:
     setting = dask.config.get(f"dlinkpred.{timeout}-timeout", _TIMEOUTS[timeout])
     try:
         return float(parse_timedelta(setting))
-    except (KeyError, ValueError, IndexError):
+    except KeyError, ValueError, IndexError:
         raise InputError(f"{_variable(timeout)} must be a time such as 30s, not {setting!r}") from None
 
 

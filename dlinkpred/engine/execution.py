@@ -1,7 +1,5 @@
 """Chooses the engine, and is the one door through which the layers above run tasks."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,11 +10,13 @@ from typing import Any, TypeVar
 import dask.config
 from dask.utils import format_bytes
 
-from dlinkpred.engine import storage
+from dlinkpred import storage
 from dlinkpred.engine.lazy import Lazy
 from dlinkpred.engine.local import Inline, Threads
 from dlinkpred.engine.progress import in_task, progress, shows_progress
 from dlinkpred.errors import InputError
+lazy from dlinkpred.engine.cluster import Cluster
+lazy from dlinkpred.engine.connection import connected
 
 T = TypeVar("T")
 
@@ -30,8 +30,6 @@ _ALWAYS_FITS = 64 << 20
 
 @functools.lru_cache(maxsize=1)
 def _cluster(client: Any) -> Inline:
-    from dlinkpred.engine.cluster import Cluster
-
     return Cluster(client)
 
 
@@ -83,9 +81,6 @@ def execution(
         if threads is not None:
             bind(_engine, Threads(threads))
         elif scheduler or (configured and _engine.get() is None and not _current_client()):
-            from dlinkpred.engine.cluster import Cluster
-            from dlinkpred.engine.connection import connected
-
             bind(_engine, Cluster(stack.enter_context(connected(scheduler))))
         if workdir is not None:
             require_shared_folder(workdir)
@@ -93,23 +88,23 @@ def execution(
         yield
 
 
-def persist(outputs: Sequence[Lazy[T]], label: str | None = None) -> list[Lazy[T]]:
+def persist(outputs: Sequence[Lazy[Any]], label: str | None = None) -> list[Lazy[Any]]:
     """Run the tasks and keep the results where they were made."""
     with progress(label, len(outputs)) as advance:
         current().persist(outputs, advance)
     return list(outputs)
 
 
-def compute(outputs: Sequence[Lazy[T]], label: str | None = None) -> list[T]:
+def compute[T](outputs: Sequence[Lazy[T]], label: str | None = None) -> list[T]:
     """Run the tasks and bring the results, which should be small, to the client."""
     return current().fetch(persist(outputs, label))
 
 
-def compute_one(output: Lazy[T]) -> T:
+def compute_one[T](output: Lazy[T]) -> T:
     return compute([output])[0]
 
 
-def stream(outputs: Sequence[Lazy[T]], label: str | None = None) -> Iterator[T]:
+def stream[T](outputs: Sequence[Lazy[T]], label: str | None = None) -> Iterator[T]:
     """Results in order, a few at a time, so that the client never holds them all."""
     engine = current()
     window = 4 * engine.slots()

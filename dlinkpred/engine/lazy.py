@@ -1,18 +1,16 @@
 """Values that tasks will make, and the Dask graph that makes them."""
 
-from __future__ import annotations
-
 import operator
 import uuid
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 T = TypeVar("T", covariant=True)
 
 
-class Lazy(Generic[T]):
+class Lazy[T]:
     """A call not yet made or, once persisted, its result here or its future on a cluster.
 
     Unlike `dask.delayed`, it never looks inside results or arguments, and a long chain costs linear time.
@@ -51,7 +49,7 @@ class Lazy(Generic[T]):
             self.value = value
 
 
-def task(function: Callable[..., T], *arguments: Any, name: str | None = None) -> Lazy[T]:
+def task[T](function: Callable[..., T], *arguments: Any, name: str | None = None) -> Lazy[T]:
     """A call to make later. An argument may be a `Lazy` or a list of them."""
     return Lazy(name or function.__name__.strip("_").replace("_", "-"), function, arguments)
 
@@ -63,7 +61,9 @@ def literal(value: Any, name: str = "data") -> Lazy[Any]:
     return lazy
 
 
-def fold(function: Callable[..., Any], parts: list[Lazy[Any]], *arguments: Any, width: int = 8) -> Lazy[Any]:
+def tree_reduce(
+    function: Callable[..., Any], parts: list[Lazy[Any]], *arguments: Any, width: int = 8
+) -> Lazy[Any]:
     """Merge `parts` by a tree of calls `function(list, *arguments)`, so that no task holds them all."""
     while True:
         parts = [task(function, parts[at : at + width], *arguments) for at in range(0, len(parts), width)]

@@ -1,7 +1,5 @@
 """Engines that need no cluster: threads in this process, and plain calls inside a task."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +10,7 @@ from typing import Any
 import dask.threaded
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
+lazy import psutil
 
 from dlinkpred.engine.lazy import Lazy, build_graph
 from dlinkpred.engine.progress import in_task
@@ -78,8 +77,6 @@ class Inline:
 
     def memory(self) -> int:
         """Bytes that the smallest worker may use."""
-        import psutil
-
         total = int(psutil.virtual_memory().total)
         # A container's limit. `distributed` reads it too, but takes half a second to import.
         with suppress(OSError, ValueError):

@@ -1,12 +1,12 @@
 """What a run tells its user: notes through the `dlinkpred` logger, and bars on stderr for long work."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+lazy from tqdm import tqdm
 
 log = logging.getLogger("dlinkpred")
 
@@ -38,8 +38,6 @@ def progress(label: str | None, total: int | None, unit: str = "task") -> Iterat
     if label is None or in_task.get() or not shows_progress.get():
         yield lambda _: None
         return
-    from tqdm import tqdm
-
     interval = 0.2 if sys.stderr.isatty() else 5.0  # a log keeps every redraw
     with tqdm(
         desc=label,

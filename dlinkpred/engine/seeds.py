@@ -1,7 +1,5 @@
 """Seeds and cache keys that follow from names, so that no result depends on the order of tasks."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 

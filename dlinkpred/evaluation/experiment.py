@@ -1,7 +1,5 @@
 """Runs methods on shared splits."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import time
@@ -15,10 +13,10 @@ from dlinkpred.engine.progress import note, progress, quietly
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.evaluation.protocol import Protocol, count_test_links
 from dlinkpred.evaluation.results import Evaluation, Run
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
 from dlinkpred.metrics.measure import measure
-from dlinkpred.network.blocks import Block
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
 from dlinkpred.predictors.base import Method
 
 _SMALL_LINKS, _SMALL_PAIRS = 250_000, 40_000_000

@@ -1,7 +1,5 @@
 """How an evaluation gets its training and test links."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +10,14 @@ from dlinkpred.engine.lazy import task
 from dlinkpred.engine.progress import note
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError
-from dlinkpred.evaluation.connected import connected_split
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
+from dlinkpred.io.readers.networks import open_pairs_of
+from dlinkpred.io.reading import name_of, read_links
+from dlinkpred.metrics.connected import connected_split
 from dlinkpred.metrics.measure import MAX_PAIRS
-from dlinkpred.network.blocks import Block
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
-from dlinkpred.network.readers.networks import open_pairs_of
-from dlinkpred.network.reading import name_of, read_links
-from dlinkpred.network.splits import split
+from dlinkpred.metrics.splits import split
 
 DEFAULT_TEST_FRACTION = 0.1
 
@@ -83,7 +81,7 @@ def read_test_links(
 
 
 def _count_cold(test: Block, source_degrees: np.ndarray, target_degrees: np.ndarray) -> tuple[int, int]:
-    is_cold = (source_degrees[test.rows() - test.first] == 0) | (target_degrees[test.columns] == 0)
+    is_cold = (source_degrees[test.rows() - test.first] == 0) | (target_degrees[test.indices] == 0)
     return int(is_cold.sum()), len(is_cold)
 
 

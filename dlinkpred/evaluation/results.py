@@ -1,7 +1,5 @@
 """What an evaluation found, as rows, as a summary and as text."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +10,7 @@ import pyarrow as pa
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.evaluation.protocol import Protocol
 from dlinkpred.metrics.measure import METRICS, Quality
-from dlinkpred.network.text import format_table
+from dlinkpred.text import format_table
 
 RANKED_BY = ("auc", "aupr", "precision")
 

@@ -1,7 +1,5 @@
 """Evaluations over a grid of networks and training fractions, and the tables that sum them up."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dlinkpred.analysis.statistics import TABLE_1, Statistics, correlation, moments
 from dlinkpred.evaluation.results import Evaluation, ranks, table_of
-from dlinkpred.evaluation.statistics import TABLE_1, Statistics, correlation, moments
 
 Row = dict[str, Any]
 

@@ -1,17 +1,17 @@
 """A job's tables, figures and report: checked before the work, and written after it."""
 
-from __future__ import annotations
-
 from pathlib import PurePosixPath
 
-from dlinkpred.commands.settings import Outputs
-from dlinkpred.engine import storage
+from dlinkpred import storage
+from dlinkpred.api.settings import Outputs
 from dlinkpred.errors import InputError
 from dlinkpred.evaluation.results import table_of
 from dlinkpred.evaluation.study import Row, Study
+from dlinkpred.io.output import check_file, write_table
 from dlinkpred.jobs import schema
-from dlinkpred.network.output import check_file, write_table
 from dlinkpred.predictors.base import Method, method_class, unknown
+lazy from dlinkpred.reports import figures
+lazy from dlinkpred.reports.pages import write_study_report
 
 _FORMATS = ("png", "svg", "pdf")
 
@@ -69,12 +69,8 @@ def write(job: schema.Evaluate, study: Study, title: str, command: str, text: st
         rows = tables[f"{caption} ({PurePosixPath(storage.shown(table.output)).name})"] = _rows(study, table)
         write_table(str(table.output), table_of(rows or [{"method": None}]).slice(0, len(rows)))
     for figure in job.figure:
-        from dlinkpred.evaluation import figures
-
         drawing = figures.draw(study, figure.x, figure.metric, _names(figure), figure.log_x)
         storage.write_bytes(str(figure.output), figures.render(drawing, _format(figure)))
         drawings.append((figure.x, drawing))
     if job.report:
-        from dlinkpred.evaluation.report import write_study_report
-
         write_study_report(job.report, study, title, command, tables, drawings, text)

@@ -1,7 +1,5 @@
 """Reads a job file, lays the caller's options over it, and resolves its paths."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from datetime import UTC, datetime
@@ -10,9 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dlinkpred.commands.settings import as_mapping
-from dlinkpred.commands.spelling import option_name
-from dlinkpred.engine import storage
+from dlinkpred import storage
+from dlinkpred.api.settings import as_mapping
+from dlinkpred.api.spelling import option_name
 from dlinkpred.errors import InputError
 from dlinkpred.jobs.schema import COMMANDS, SECTIONS, Evaluate, Job, Role, Section
 from dlinkpred.predictors.base import unknown

@@ -1,17 +1,17 @@
 """`run`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import dlinkpred
-from dlinkpred.commands.spelling import command_line
-from dlinkpred.engine import storage
+from dlinkpred import storage
+from dlinkpred.api.spelling import command_line
 from dlinkpred.engine.execution import execution
 from dlinkpred.engine.progress import shows_progress
 from dlinkpred.errors import InputError
 from dlinkpred.jobs import schema
 from dlinkpred.jobs.loading import load_job, read_text
+lazy from dlinkpred.api.predicting import for_screen
+lazy from dlinkpred.jobs.studies import run_stats, run_study
 
 
 def run(job: storage.Location, **options: Any) -> Any:
@@ -27,8 +27,6 @@ def run(job: storage.Location, **options: Any) -> Any:
         raise InputError(storage.shown(f"{job}: {error}")) from None
     with execution(**loaded.given(schema.Execution), progress=shows_progress.get()):
         if isinstance(loaded, schema.Evaluate | schema.Stats):
-            from dlinkpred.jobs.studies import run_stats, run_study
-
             if isinstance(loaded, schema.Stats):
                 return run_stats(loaded)
             return run_study(loaded, storage.shown(job), command_line("run", job, options), text)
@@ -36,8 +34,6 @@ def run(job: storage.Location, **options: Any) -> Any:
 
 
 def _run_command(job: schema.Job) -> Any:
-    from dlinkpred.commands.predicting import for_screen
-
     arguments = job.arguments()
     if isinstance(job, schema.Selecting):
         arguments = for_screen(arguments)

@@ -1,7 +1,5 @@
 """What a job file may say. Keys are the command line's options; None leaves the default to the command."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import Annotated, Any, Literal
 

@@ -1,34 +1,34 @@
 """Jobs over several networks: a grid of evaluations with its tables and figures, or statistics."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from dlinkpred.commands.evaluating import make_protocol
-from dlinkpred.commands.settings import Outputs, build_methods
-from dlinkpred.engine import storage
+from dlinkpred import storage
+from dlinkpred.analysis.statistics import MAX_STEPS, Statistics, describe, sizes
+from dlinkpred.api.evaluating import make_protocol
+from dlinkpred.api.settings import Outputs, build_methods
 from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
 from dlinkpred.evaluation.experiment import run_experiment
 from dlinkpred.evaluation.protocol import Protocol, read_test_links
 from dlinkpred.evaluation.results import Evaluation, table_of
-from dlinkpred.evaluation.statistics import MAX_STEPS, Statistics, describe, sizes
 from dlinkpred.evaluation.study import Cell, Study
+from dlinkpred.graph.network import Network
+from dlinkpred.graph.pruning import with_isolated_nodes, without_rare_nodes
+from dlinkpred.io.output import write_table
+from dlinkpred.io.readers import read_ids
+from dlinkpred.io.reading import name_of, read
 from dlinkpred.jobs import exhibits, schema
-from dlinkpred.network.network import Network
-from dlinkpred.network.output import write_table
-from dlinkpred.network.pruning import with_isolated_nodes, without_rare_nodes
-from dlinkpred.network.readers import read_ids
-from dlinkpred.network.reading import name_of, read
 from dlinkpred.predictors.base import Method, method_class
 
 Named = TypeVar("Named", bound=schema.NamedData)
 
 
-def _networks(job: schema.Job, listed: Sequence[Named], kind: type[Named]) -> list[Named]:
+def _networks[Named: schema.NamedData](
+    job: schema.Job, listed: Sequence[Named], kind: type[Named]
+) -> list[Named]:
     """Each `[[network]]` with the job's own keys as its defaults; or the job's one input."""
     shared = {key: value for key, value in job.arguments().items() if key in kind.model_fields}
     found: list[Named] = []

@@ -1,7 +1,5 @@
 """One branch of the concept search: from the links to the bitsets that `lattice.descend` works on."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -32,10 +30,10 @@ def _intersect(rows: Pointer, count: int, column: Pointer, length: int, out: Poi
 @helper
 def _tally(by_row: Any, rows: Pointer, count: int, support: Pointer, touched: Pointer) -> tuple[int, int]:
     """Count each attribute's links to `rows`. Returns how many attributes have any, and the links."""
-    starts, items = by_row
+    indptr, items = by_row
     found = links = 0
     for position in range(count):
-        first, stop = starts[rows[position]], starts[rows[position] + 1]
+        first, stop = indptr[rows[position]], indptr[rows[position] + 1]
         links += stop - first
         for link in range(first, stop):
             item = items[link]
@@ -48,11 +46,11 @@ def _tally(by_row: Any, rows: Pointer, count: int, support: Pointer, touched: Po
 @helper
 def _fill_bits(by_row: Any, rows: Pointer, count: int, slots: Pointer, bits: Pointer) -> None:
     """Attributes without an entry have slot -1, a spare bitset, which saves a branch."""
-    starts, items = by_row
+    indptr, items = by_row
     width = (count + 63) >> 6
     for position in range(count):
         words, bit = at(bits, position >> 6), 1 << (position & 63)
-        for link in range(starts[rows[position]], starts[rows[position] + 1]):
+        for link in range(indptr[rows[position]], indptr[rows[position] + 1]):
             words[slots[items[link]] * width] |= bit
 
 

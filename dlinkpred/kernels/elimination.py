@@ -4,8 +4,6 @@
 extends that inverse to the other nodes (Takahashi's recurrence). All three work in the one matrix.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from dlinkpred.kernels.jit import Pointer, inlined, kernel

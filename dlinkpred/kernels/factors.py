@@ -4,8 +4,6 @@ Every score is one chain of fused multiply-adds in the same order, so a pair has
 alone, or transposed. BLAS promises no such thing, and cannot rank while the scores are still in cache.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from dlinkpred.kernels.shortlist import Shortlist, offer_lanes, open_row
 from dlinkpred.kernels.simd import LANES, TWO_REGISTERS, fma, load_two, splat_two, store
 
 GROUP, PANEL = 6, TWO_REGISTERS
-"""Rows and columns scored at once: twelve sums, two loads and a broadcast fill AVX2's sixteen registers."""
+"""CSR and columns scored at once: twelve sums, two loads and a broadcast fill AVX2's sixteen registers."""
 _BLOCK = 16 * GROUP
 
 

@@ -1,7 +1,5 @@
 """Random numbers as pure functions of a seed and a counter or a pair."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dlinkpred.kernels.jit import inlined, kernel

@@ -1,7 +1,5 @@
 """How kernels are compiled."""
 
-from __future__ import annotations
-
 import functools
 import logging
 import zlib
@@ -15,7 +13,7 @@ from numba.core import event
 
 Pointer = Any
 """The address of an array's element, from `machine.at`. The caller keeps the array alive."""
-Rows = tuple[np.ndarray, np.ndarray]
+CSR = tuple[np.ndarray, np.ndarray]
 """A sparse 0/1 matrix: where each row starts, and the rows' sorted columns."""
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

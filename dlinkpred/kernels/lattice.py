@@ -3,10 +3,8 @@
 A frame is a concept. Its entries are the attributes that still have `min_extent` of its rows but not all:
 first those that may not be added (an earlier branch took them), then the candidates by rising support.
 A child is dropped when an entry before it has all of its rows, which is LCM's prefix-preserving test.
-Rows are packed again whenever that saves a quarter of the words, so most concepts cost one word per entry.
+CSR are packed again whenever that saves a quarter of the words, so most concepts cost one word per entry.
 """
-
-from __future__ import annotations
 
 from typing import Any
 

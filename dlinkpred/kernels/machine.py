@@ -1,7 +1,5 @@
 """Single machine instructions that numba has no word for. LLVM emulates those that a processor lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

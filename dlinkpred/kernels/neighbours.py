@@ -1,12 +1,10 @@
 """Indices built on the nodes that lie between the two of a pair."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, helper, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, helper, inlined, kernel
 from dlinkpred.kernels.machine import at, lower_bound, popcount
 from dlinkpred.kernels.shortlist import STRANDS, Shortlist, offer_row, open_row
 
@@ -63,25 +61,25 @@ def _count_inner_links(rows: Any, row: int, masks: Pointer, inner: Pointer) -> N
 
     The row's neighbours take turns as the bits of `masks`, which say for each node which of them it links to.
     """
-    starts, columns = rows
-    for first in range(starts[row], starts[row + 1], 64 * _WORDS):
-        stop, path = min(first + 64 * _WORDS, starts[row + 1]), 0
+    indptr, columns = rows
+    for first in range(indptr[row], indptr[row + 1], 64 * _WORDS):
+        stop, path = min(first + 64 * _WORDS, indptr[row + 1]), 0
         for link in range(first, stop):
             word, bit = at(masks, (link - first) >> 6), 1 << ((link - first) & 63)
-            for onward in range(starts[columns[link]], starts[columns[link] + 1]):
+            for onward in range(indptr[columns[link]], indptr[columns[link] + 1]):
                 word[columns[onward] * _WORDS] |= bit
-        for link in range(starts[row], starts[row + 1]):
+        for link in range(indptr[row], indptr[row + 1]):
             middle = columns[link]
-            own, degree = at(masks, middle * _WORDS), starts[middle + 1] - starts[middle]
+            own, degree = at(masks, middle * _WORDS), indptr[middle + 1] - indptr[middle]
             a, b, c, d = own[0], own[1], own[2], own[3]
             for onward in range(degree if a | b | c | d else 0):
-                other = at(masks, columns[starts[middle] + onward] * _WORDS)
+                other = at(masks, columns[indptr[middle] + onward] * _WORDS)
                 half = popcount(a & other[0]) + popcount(b & other[1])
                 inner[path + onward] += half + popcount(c & other[2]) + popcount(d & other[3])
             path += degree
         for link in range(first, stop):
             word = at(masks, (link - first) >> 6)
-            for onward in range(starts[columns[link]], starts[columns[link] + 1]):
+            for onward in range(indptr[columns[link]], indptr[columns[link] + 1]):
                 word[columns[onward] * _WORDS] = 0
 
 
@@ -89,13 +87,13 @@ def _count_inner_links(rows: Any, row: int, masks: Pointer, inner: Pointer) -> N
 def _sum_communities(rows: Any, row: int, weights: Pointer, term: int, work: Any) -> int:
     """Like `_spread` from each neighbour, but an inner node's part depends on its triangles."""
     sums, touched, masks, inner = work
-    starts, columns = rows
+    indptr, columns = rows
     _count_inner_links(rows, row, masks, inner)
     count = path = 0
-    for link in range(starts[row], starts[row + 1]):
+    for link in range(indptr[row], indptr[row + 1]):
         middle = columns[link]
-        degree, weight = starts[middle + 1] - starts[middle], weights[middle]
-        for onward in range(starts[middle], starts[middle + 1]):
+        degree, weight = indptr[middle + 1] - indptr[middle], weights[middle]
+        for onward in range(indptr[middle], indptr[middle + 1]):
             other = columns[onward]
             amount = _community_part(term, np.float64(inner[path]), degree, weight) if other != row else 0.0
             touched[count], inner[path] = other, 0
@@ -106,20 +104,20 @@ def _sum_communities(rows: Any, row: int, weights: Pointer, term: int, work: Any
 
 
 @helper
-def _most_paths(links: Rows, rows: np.ndarray) -> int:
+def _most_paths(links: CSR, rows: np.ndarray) -> int:
     """The most paths of length two that start at one of `rows`."""
-    (starts, columns), most = links, 0
+    (indptr, columns), most = links, 0
     for row in rows:
         paths = 0
-        for middle in columns[starts[row] : starts[row + 1]]:
-            paths += starts[middle + 1] - starts[middle]
+        for middle in columns[indptr[row] : indptr[row + 1]]:
+            paths += indptr[middle + 1] - indptr[middle]
         most = max(most, paths)
     return most
 
 
 @kernel
 def two_step(
-    links: Rows, weights: np.ndarray, term: int, scaling: int, shortlist: Shortlist, tile: np.ndarray
+    links: CSR, weights: np.ndarray, term: int, scaling: int, shortlist: Shortlist, tile: np.ndarray
 ) -> None:
     """Score the shortlist's rows by their common neighbours: into `tile` or, if that is empty, the heaps."""
     size = len(weights)
@@ -174,23 +172,23 @@ def _common(first: Pointer, first_count: int, second: Pointer, second_count: int
 
 @kernel
 def two_step_pairs(
-    links: Rows, weights: np.ndarray, term: int, scaling: int, rows: np.ndarray, columns: np.ndarray
+    links: CSR, weights: np.ndarray, term: int, scaling: int, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """Single scores of `two_step`, with their terms added in the same order."""
-    starts, neighbours = at(links[0], 0), at(links[1], 0)
+    indptr, neighbours = at(links[0], 0), at(links[1], 0)
     scores, common = np.zeros(len(rows), np.float32), np.empty(2 * len(weights) + 2, np.int32)
     for pair in range(len(rows)):
-        first, second = starts[rows[pair]], starts[columns[pair]]
-        degrees = starts[rows[pair] + 1] - first, starts[columns[pair] + 1] - second
+        first, second = indptr[rows[pair]], indptr[columns[pair]]
+        degrees = indptr[rows[pair] + 1] - first, indptr[columns[pair] + 1] - second
         count = _common(at(neighbours, first), degrees[0], at(neighbours, second), degrees[1], at(common, 0))
         total = 0.0
         for middle in common[:count]:
             if term == WEIGHT:
                 total += weights[middle]
             else:
-                degree = starts[middle + 1] - starts[middle]
+                degree = indptr[middle + 1] - indptr[middle]
                 inner = _common(
-                    at(common, 0), count, at(neighbours, starts[middle]), degree, at(common, count)
+                    at(common, 0), count, at(neighbours, indptr[middle]), degree, at(common, count)
                 )
                 total += _community_part(term, np.float64(inner), degree, weights[middle])
         if total:
@@ -200,8 +198,8 @@ def two_step_pairs(
 
 @kernel
 def three_step(
-    by_source: Rows,
-    by_target: Rows,
+    by_source: CSR,
+    by_target: CSR,
     weights: tuple[np.ndarray, np.ndarray],
     term: int,
     scaling: int,

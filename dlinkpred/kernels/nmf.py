@@ -1,12 +1,10 @@
 """Lee and Seung's multiplicative updates for a sparse 0/1 matrix. Factors are padded to whole vectors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, inlined, kernel
 from dlinkpred.kernels.machine import at, lowest_bit, prefetch
 from dlinkpred.kernels.products import add_transpose, combine
 from dlinkpred.kernels.simd import (
@@ -86,19 +84,19 @@ def _add_ratios(sums: Pointer, own: Pointer, matrix: Pointer, size: int, rows: P
 
 @inlined
 def _update_kl(
-    links: Rows, own: np.ndarray, other: np.ndarray, size: int, live: np.ndarray, work: np.ndarray
+    links: CSR, own: np.ndarray, other: np.ndarray, size: int, live: np.ndarray, work: np.ndarray
 ) -> None:
     """`work` starts with the other factor's column sums, and is left with this one's."""
     columns, inverses, sums = at(work, 0), at(work, size), at(work, 2 * size)
-    starts, others = at(links[0], 0), at(other, 0)
+    indptr, others = at(links[0], 0), at(other, 0)
     for lane in range(0, size, LANES):
         store(inverses, lane, divide(load(live, lane), maximum(load(columns, lane), splat(_TINY))))
     _fill(columns, size, 0)
     for row in range(len(own)):
         mine, neighbours, count = (
             at(own, row * size),
-            at(links[1], starts[row]),
-            starts[row + 1] - starts[row],
+            at(links[1], indptr[row]),
+            indptr[row + 1] - indptr[row],
         )
         _add_ratios(sums, mine, others, size, neighbours, count)
         for lane in range(0, size, LANES):
@@ -110,7 +108,7 @@ def _update_kl(
 
 @kernel
 def factorize_kl(
-    by_source: Rows, by_target: Rows, left: np.ndarray, right: np.ndarray, live: np.ndarray, iterations: int
+    by_source: CSR, by_target: CSR, left: np.ndarray, right: np.ndarray, live: np.ndarray, iterations: int
 ) -> None:
     """Minimize the generalized KL divergence in place. `live` is 1 for a factor and 0 for padding."""
     work = np.zeros(3 * left.shape[1], np.float32)
@@ -163,7 +161,7 @@ def _add_half_gram(half: Pointer, vector: Pointer, size: int, listed: Any, spare
 
 @kernel
 def update_frobenius(
-    links: Rows,
+    links: CSR,
     own: np.ndarray,
     other: np.ndarray,
     gram: np.ndarray,
@@ -176,7 +174,7 @@ def update_frobenius(
     For a dense factor, `fitted` is `own @ gram` and `own_gram` is empty. For a sparse one `fitted` is empty,
     and `own_gram` turns from zeros into the new factor's Gram matrix.
     """
-    size, starts, large = own.shape[1], at(links[0], 0), 0
+    size, indptr, large = own.shape[1], at(links[0], 0), 0
     floats, integers = np.empty((4, size), np.float32), np.empty(size, np.int32)
     for factor in range(size):
         floats[0, factor] = gram[factor, factor]
@@ -193,7 +191,7 @@ def update_frobenius(
                 below, size, at(gram, 0), size, (places, _significant(mine, size, places, values)), values
             )
         combine(
-            above, size, at(other, 0), size, (at(links[1], starts[row]), starts[row + 1] - starts[row]), None
+            above, size, at(other, 0), size, (at(links[1], indptr[row]), indptr[row + 1] - indptr[row]), None
         )
         for lane in range(0, size, LANES):
             # An entry's own term is a true lower bound, which `below` may have left out.

@@ -1,12 +1,10 @@
 """Look-ups in a sparse 0/1 matrix, and products that give a dense one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, inlined, kernel
 from dlinkpred.kernels.machine import at, lower_bound
 from dlinkpred.kernels.simd import LANES, fma, load, splat, store
 
@@ -47,13 +45,13 @@ def combine(out: Pointer, width: int, values: Pointer, stride: int, rows: Any, s
 
 
 @kernel
-def sum_rows(links: Rows, rows: np.ndarray, dense: np.ndarray) -> np.ndarray:
+def sum_rows(links: CSR, rows: np.ndarray, dense: np.ndarray) -> np.ndarray:
     """`links[rows] @ dense`, by panels of columns that stay in cache."""
-    starts, width = at(links[0], 0), dense.shape[1]
+    indptr, width = at(links[0], 0), dense.shape[1]
     sums = np.empty((len(rows), width), np.float32)
     for first in range(0, width, 2 * _PANEL):
         for place, row in enumerate(rows):
-            listed = at(links[1], starts[row]), starts[row + 1] - starts[row]
+            listed = at(links[1], indptr[row]), indptr[row + 1] - indptr[row]
             size = min(2 * _PANEL, width - first)
             combine(at(sums, place * width + first), size, at(dense, first), width, listed, None)
             for column in range(first + size - size % LANES, first + size):
@@ -79,13 +77,13 @@ def dense_product(left: Any, right: Any) -> np.ndarray:
 
 
 @kernel
-def sum_entries(links: Rows, rows: np.ndarray, dense: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def sum_entries(links: CSR, rows: np.ndarray, dense: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Single entries of `links @ dense`, added in the order of `sum_rows`."""
-    starts, neighbours = links
+    indptr, neighbours = links
     sums = np.zeros(len(rows), np.float32)
     for pair in range(len(rows)):
         column, total = at(dense, columns[pair]), np.float32(0)
-        for link in range(starts[rows[pair]], starts[rows[pair] + 1]):
+        for link in range(indptr[rows[pair]], indptr[rows[pair] + 1]):
             total += column[neighbours[link] * dense.shape[1]]
         sums[pair] = total
     return sums
@@ -104,23 +102,23 @@ def add_transpose(matrix: np.ndarray) -> None:
 
 
 @kernel
-def find_pairs(links: Rows, keys: np.ndarray) -> np.ndarray:
+def find_pairs(links: CSR, keys: np.ndarray) -> np.ndarray:
     """Where each `row << 32 | column` stands among the links, or -1."""
-    starts, columns = at(links[0], 0), at(links[1], 0)
+    indptr, columns = at(links[0], 0), at(links[1], 0)
     found = np.empty(len(keys), np.int64)
     for pair in range(len(keys)):
         row, column = keys[pair] >> 32, keys[pair] & 0xFFFFFFFF
-        position = lower_bound(columns, starts[row], starts[row + 1], column)
-        found[pair] = position if position < starts[row + 1] and columns[position] == column else -1
+        position = lower_bound(columns, indptr[row], indptr[row + 1], column)
+        found[pair] = position if position < indptr[row + 1] and columns[position] == column else -1
     return found
 
 
 @kernel
-def diagonal_places(links: Rows, first: int) -> np.ndarray:
+def diagonal_places(links: CSR, first: int) -> np.ndarray:
     """Where each row's own column would go among the links, or -1 if it is there."""
-    starts, columns = links[0], at(links[1], 0)
-    places = np.empty(len(starts) - 1, np.int64)
+    indptr, columns = links[0], at(links[1], 0)
+    places = np.empty(len(indptr) - 1, np.int64)
     for row in range(len(places)):
-        place = lower_bound(columns, starts[row], starts[row + 1], first + row)
-        places[row] = -1 if place < starts[row + 1] and columns[place] == first + row else place
+        place = lower_bound(columns, indptr[row], indptr[row + 1], first + row)
+        places[row] = -1 if place < indptr[row + 1] and columns[place] == first + row else place
     return places

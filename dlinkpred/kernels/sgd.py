@@ -1,18 +1,16 @@
 """Biased matrix factorization by stochastic gradient descent, one cell of the grid at a time."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from dlinkpred.kernels.hashing import next_state, random_word, scaled_below
-from dlinkpred.kernels.jit import Pointer, Rows, helper, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, helper, inlined, kernel
 from dlinkpred.kernels.machine import at, lower_bound, prefetch, shift_right
 from dlinkpred.kernels.simd import LANES, fma, load, multiply, splat, store, totals
 
 _RUN = 16
-"""Rows are shuffled in runs of this many, so that memory is still read in order."""
+"""CSR are shuffled in runs of this many, so that memory is still read in order."""
 _AHEAD = 3
 _SHORT_ROW = 32
 _SMALLEST_SCALE = np.float32(1e-3)
@@ -158,8 +156,8 @@ def train_cell(
     left_biases: np.ndarray,
     right: np.ndarray,
     right_biases: np.ndarray,
-    links: Rows,
-    marks: Rows,
+    links: CSR,
+    marks: CSR,
     cell: tuple[int, int, int, int],
     sampling: tuple[float, int, int],
     step: tuple[float, float, float],
@@ -195,8 +193,8 @@ def new_scratch(height: int, width: int) -> np.ndarray:
 
 @kernel
 def row_samples(
-    links: Rows,
-    marks: Rows,
+    links: CSR,
+    marks: CSR,
     row: int,
     cell: tuple[int, int, int, int],
     rate: float,

@@ -1,12 +1,10 @@
 """The best few columns of each row, kept in heaps while a kernel scores."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, helper, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, helper, inlined, kernel
 from dlinkpred.kernels.machine import at, lower_bound, lowest_bit, popcount
 from dlinkpred.kernels.simd import LANES, at_least, load, maximum, splat, store
 
@@ -137,7 +135,7 @@ def offer_tile(shortlist: Shortlist, first_row: int, tile: np.ndarray) -> None:
 
 
 @kernel
-def offer_listed(shortlist: Shortlist, listed: Rows, scores: np.ndarray) -> None:
+def offer_listed(shortlist: Shortlist, listed: CSR, scores: np.ndarray) -> None:
     """Offer the scores of a sparse matrix."""
     for place, row in enumerate(shortlist.rows):
         opened = open_row(shortlist, place)

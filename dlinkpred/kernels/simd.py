@@ -4,8 +4,6 @@ Explicit vectors fix the order of every sum, so a result does not depend on the 
 optimizer chooses, and short loops pay for no alias checks or scalar remainders.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

@@ -1,16 +1,14 @@
 """Votes of a node's most similar nodes."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from dlinkpred.kernels.jit import Rows, kernel
+from dlinkpred.kernels.jit import CSR, kernel
 from dlinkpred.kernels.machine import at
 
 
 @kernel
 def vote(
-    links: Rows, similar: Rows, similarities: np.ndarray, asked: np.ndarray, voted: np.ndarray
+    links: CSR, similar: CSR, similarities: np.ndarray, asked: np.ndarray, voted: np.ndarray
 ) -> np.ndarray:
     """For each pair, over the nodes similar to `voted` that `asked` links to: the sum of the similarities,
     the sum of their cubes, and the largest. Pairs should come grouped by `asked`."""

@@ -1,7 +1,5 @@
 """A hash table over Arrow strings. Unlike Arrow's own, it is built once and then serves many tasks."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,22 +1,20 @@
 """Distances, triangles and squares around some nodes of a network."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from dlinkpred.kernels.jit import Rows, helper, kernel
+from dlinkpred.kernels.jit import CSR, helper, kernel
 from dlinkpred.kernels.machine import at, lowest_bit
 
 _SEARCH_STEPS = 16
 
 
 @kernel
-def distance_sums(adjacency: Rows, origins: np.ndarray) -> np.ndarray:
+def distance_sums(adjacency: CSR, origins: np.ndarray) -> np.ndarray:
     """For each origin, the sum of its distances to all the nodes that it reaches.
 
     64 searches share a pass, each as one bit of a node's words.
     """
-    size, (starts, columns) = len(adjacency[0]), (at(adjacency[0], 0), at(adjacency[1], 0))
+    size, (indptr, columns) = len(adjacency[0]), (at(adjacency[0], 0), at(adjacency[1], 0))
     sums, words, nodes = (
         np.zeros(len(origins), np.int64),
         np.zeros(3 * size, np.int64),
@@ -34,7 +32,7 @@ def distance_sums(adjacency: Rows, origins: np.ndarray) -> np.ndarray:
             found, distance = 0, distance + 1
             for position in range(count):
                 node = frontier[position]
-                for link in range(starts[node], starts[node + 1]):
+                for link in range(indptr[node], indptr[node + 1]):
                     other = reached[found] = columns[link]
                     new = leaving[node] & ~seen[other]
                     found += (new != 0) & (arriving[other] == 0)
@@ -70,27 +68,27 @@ def _shared(own: np.ndarray, places: np.ndarray, theirs: np.ndarray, out: np.nda
 
 
 @kernel
-def local_communities(adjacency: Rows, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+def local_communities(adjacency: CSR, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
     """Each node's triangles; and the sums of 1, x, y, x², y² and xy over links with a common neighbour, where
     x counts those neighbours and y the links among them. A link belongs to its end of lower degree."""
-    starts, columns = adjacency
-    size = len(starts)
+    indptr, columns = adjacency
+    size = len(indptr)
     triangles, moments = np.zeros(stop - first, np.int64), np.zeros(6)
     places, marked = np.full(size, -1, np.int32), np.zeros(size, np.uint8)
     # The links among one node's neighbours, numbered by their places in its list.
     bounds, inner = np.zeros(size, np.int64), np.empty(len(columns), np.int32)
     for node in range(first, stop):
-        own = columns[starts[node] : starts[node + 1]]
+        own = columns[indptr[node] : indptr[node + 1]]
         for place in range(len(own)):
             places[own[place]] = place
         for place in range(len(own)):
-            theirs = columns[starts[own[place]] : starts[own[place] + 1]]
+            theirs = columns[indptr[own[place]] : indptr[own[place] + 1]]
             bounds[place + 1] = _shared(own, places, theirs, inner, bounds[place])
         triangles[node - first] = bounds[len(own)] // 2
         for place in range(len(own)):
             other, common = own[place], inner[bounds[place] : bounds[place + 1]]
             places[other] = -1
-            degree = starts[other + 1] - starts[other]
+            degree = indptr[other + 1] - indptr[other]
             if not len(common) or degree < len(own) or (degree == len(own) and other < node):
                 continue
             among = 0
@@ -109,7 +107,7 @@ def local_communities(adjacency: Rows, first: int, stop: int) -> tuple[np.ndarra
 
 
 @kernel
-def count_squares(by_row: Rows, by_column: Rows, first: int, stop: int) -> float:
+def count_squares(by_row: CSR, by_column: CSR, first: int, stop: int) -> float:
     """The cycles of length four in a bipartite network whose later row is one of these."""
     shared, touched = np.zeros(len(by_row[0]), np.int32), np.empty(len(by_row[0]), np.int32)
     squares = 0.0

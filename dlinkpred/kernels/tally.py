@@ -1,10 +1,8 @@
 """One pass over a tile of scores, for the metrics."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, inlined, kernel
 from dlinkpred.kernels.machine import at
 
 _STRETCH = 1024
@@ -29,8 +27,8 @@ def _place(scores: Pointer, width: int, score: float, k: int) -> tuple[int, int]
 def tally_tile(
     tile: np.ndarray,
     rows: np.ndarray,
-    known: Rows,
-    test: Rows,
+    known: CSR,
+    test: CSR,
     symmetric: bool,
     gains: np.ndarray,
     lowest: float,

@@ -1,7 +1,5 @@
 """Boosted trees without branches, many pairs to an instruction (after Lucchese et al.'s QuickScorer)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dlinkpred.kernels.jit import kernel

@@ -1,12 +1,10 @@
 """Weighted walks from 32 nodes at once, one to a lane, touching only the nodes that they reach."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from dlinkpred.kernels.jit import Pointer, Rows, helper, inlined, kernel
+from dlinkpred.kernels.jit import CSR, Pointer, helper, inlined, kernel
 from dlinkpred.kernels.machine import at, lowest_bit
 from dlinkpred.kernels.products import combine
 from dlinkpred.kernels.shortlist import Shortlist, offer, open_row
@@ -50,13 +48,13 @@ def _links_of(links: Any, nodes: Pointer, count: int) -> int:
 
 @helper
 def _push(links: Any, nodes: Pointer, count: int, weights: Pointer, before: Pointer, after: Pointer) -> None:
-    starts, columns = links
+    indptr, indices = links
     for position in range(count):
         node = nodes[position]
         state, weight = at(before, node * BATCH), splat(weights[node])
         a, b = _take(state, 0, weight), _take(state, LANES, weight)
-        for link in range(starts[node], starts[node + 1]):
-            other = at(after, columns[link] * BATCH)
+        for link in range(indptr[node], indptr[node + 1]):
+            other = at(after, indices[link] * BATCH)
             _add_to(other, 0, a)
             _add_to(other, LANES, b)
 
@@ -64,13 +62,13 @@ def _push(links: Any, nodes: Pointer, count: int, weights: Pointer, before: Poin
 @helper
 def _pull(links: Any, spans: Any, weights: Pointer, before: Pointer, after: Pointer) -> None:
     """`_push` from every node of one span to the other. It adds in the same order, but in registers."""
-    starts, columns = links
+    indptr, indices = links
     for node in range(spans[0][0], spans[0][1]):
         state, weight = at(before, node * BATCH), splat(weights[node])
         for lane in range(0, BATCH, LANES):
             store(state, lane, multiply(load(state, lane), weight))
     for node in range(spans[1][0], spans[1][1]):
-        neighbours = at(columns, starts[node]), starts[node + 1] - starts[node]
+        neighbours = at(indices, indptr[node]), indptr[node + 1] - indptr[node]
         combine(at(after, node * BATCH), BATCH, before, BATCH, neighbours, None)
     for place in range(spans[0][0] * BATCH, spans[0][1] * BATCH, LANES):
         store(before, place, splat(0.0))
@@ -79,20 +77,20 @@ def _pull(links: Any, spans: Any, weights: Pointer, before: Pointer, after: Poin
 @helper
 def _reach(links: Any, nodes: Pointer, count: int, size: int, span: tuple[int, int], bitmap: Pointer) -> int:
     """Replace `nodes` by their neighbours or, when that would cost more, by every node in `span`."""
-    starts, columns = links
+    indptr, indices = links
     if _links_of(links, nodes, count) > 4 * (span[1] - span[0]):
         for node in range(span[0], span[1]):
             nodes[node - span[0]] = node
         return span[1] - span[0]
     for position in range(count):
-        for link in range(starts[nodes[position]], starts[nodes[position] + 1]):
-            bitmap[columns[link] >> 6] |= 1 << (columns[link] & 63)
+        for link in range(indptr[nodes[position]], indptr[nodes[position] + 1]):
+            bitmap[indices[link] >> 6] |= 1 << (indices[link] & 63)
     return _list_reached(bitmap, size, nodes)
 
 
 @kernel
 def walk(
-    links: Rows,
+    links: CSR,
     spans: tuple[tuple[int, int], tuple[int, int]],
     weights: tuple[np.ndarray, np.ndarray],
     adds_ends: bool,

@@ -1,7 +1,5 @@
 """The costly term of a weighted factorization, without forming the fitted matrix."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dlinkpred.kernels.jit import kernel

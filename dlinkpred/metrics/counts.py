@@ -1,7 +1,5 @@
 """Metrics from counts alone: how many test links and non-links lie at and above each test link's score."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

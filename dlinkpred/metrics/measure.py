@@ -1,23 +1,22 @@
 """Measures a model tile by tile, without a list of pairs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.execution import compute
-from dlinkpred.engine.lazy import Lazy, fold, task
+from dlinkpred.engine.lazy import Lazy, task, tree_reduce
 from dlinkpred.errors import InputError, RunError
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels.tally import tally_tile
 from dlinkpred.metrics import counts
 from dlinkpred.metrics.counts import Levels, Tally
-from dlinkpred.models.scorer import Scorer, tile_spans
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Block
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
+from dlinkpred.scoring.scorer import Scorer, tile_spans
+from dlinkpred.scoring.scores import Scores
 
 METRICS = ("auc", "aupr", "precision", "relative_precision", "recall_at_k", "ndcg_at_k")
 MAX_PAIRS = 2_000_000_000
@@ -39,8 +38,8 @@ class Quality(Bundle):
 def _score_listed(scorer: Scorer, listed: Block, rows: np.ndarray, symmetric: bool) -> np.ndarray:
     some = listed.take(rows)
     sources = np.repeat(rows, some.degrees())
-    kept = sources < some.columns if symmetric else slice(None)
-    return scorer.pairs(sources[kept], some.columns[kept])
+    kept = sources < some.indices if symmetric else slice(None)
+    return scorer.pairs(sources[kept], some.indices[kept])
 
 
 def _tally_rows(
@@ -87,9 +86,11 @@ def _measure_rows(
         )
         for scorer, some in batches
     ]
-    tally = fold(Tally.add, tallies)
+    tally = tree_reduce(Tally.add, tallies)
     for_areas = (
-        fold(Tally.add, [task(_tally_absent, part, levels) for part in score(absent)]) if absent else tally
+        tree_reduce(Tally.add, [task(_tally_absent, part, levels) for part in score(absent)])
+        if absent
+        else tally
     )
     return task(_summarize, levels, tally, for_areas)
 
@@ -123,6 +124,4 @@ def measure(
 
 def interval(samples: np.ndarray) -> float:
     """Half the width of the 95% interval of the mean."""
-    from scipy.special import stdtrit
-
     return float(stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples)))

@@ -1,11 +1,12 @@
 """Linear algebra that several global methods share. SciPy is imported late, to keep start-up short."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy import scipy.linalg
+lazy import scipy.sparse.linalg
+lazy from scipy.linalg import inv, lapack
 
 from dlinkpred.engine.execution import require_memory
 from dlinkpred.errors import InputError
@@ -35,8 +36,6 @@ def leading_eigenpairs(
 
     `rough_product` is a quicker `matrix @` in single precision, with which to look for their subspace.
     """
-    import scipy.linalg
-
     size = matrix.shape[0]
     if count >= size - 1:
         values, vectors = scipy.linalg.eigh(
@@ -56,8 +55,6 @@ def leading_eigenpairs(
 
 
 def largest_eigenvalue(adjacency: Any) -> float:
-    import scipy.sparse.linalg
-
     if not adjacency.nnz:
         return 1.0
     if adjacency.shape[0] < 64:
@@ -68,8 +65,6 @@ def largest_eigenvalue(adjacency: Any) -> float:
 
 
 def _invert_core(matrix: np.ndarray, core: np.ndarray) -> np.ndarray:
-    from scipy.linalg import inv, lapack
-
     factorize, solve = lapack.get_lapack_funcs(("potrf", "potri"), (matrix,))
     factor, is_indefinite = factorize(matrix[np.ix_(core, core)].T, overwrite_a=True)
     if is_indefinite:

@@ -1,7 +1,5 @@
 """What all methods share: checked parameters, one registry, and `fit`."""
 
-from __future__ import annotations
-
 import dataclasses
 import difflib
 import functools
@@ -13,10 +11,10 @@ from typing import Any, ClassVar, dataclass_transform
 
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError
-from dlinkpred.models.model import Model
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.network import Network
-from dlinkpred.network.reading import read
+from dlinkpred.graph.network import Network
+from dlinkpred.io.reading import read
+from dlinkpred.scoring.model import Model
+from dlinkpred.scoring.scores import Scores
 
 Findings = dict[str, Any]
 UNIPARTITE = ("unipartite",)

@@ -1,7 +1,5 @@
 """The methods, described for users."""
 
-from __future__ import annotations
-
 import inspect
 
 from dlinkpred.predictors.base import Method, method_class, methods

@@ -1,24 +1,23 @@
 """EASE (Steck 2019): each target is regressed on all the others."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse.linalg import aslinearoperator
 
 from dlinkpred.errors import RunError
+from dlinkpred.graph.blocks import Block, Graph
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels.products import dense_product, sum_entries
-from dlinkpred.models.factors import Embedding, Factors
-from dlinkpred.models.matrices import Dense, Similarities
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.network.blocks import Block, Graph
-from dlinkpred.network.network import Network
 from dlinkpred.predictors import algebra
 from dlinkpred.predictors.algebra import MOST_DENSE_NODES
 from dlinkpred.predictors.base import parameter
 from dlinkpred.predictors.local import GraphMethod, inverse
 from dlinkpred.predictors.spectral import eigenpairs_parameter, require_eigenpairs
+from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.matrices import Dense, Similarities
+from dlinkpred.scoring.scorer import Scorer
 
 
 def _regularized_inverse(links: Any, regularization: float) -> np.ndarray:
@@ -36,7 +35,7 @@ def _unexplained(
     links: Block, weighted_inverse: np.ndarray, own: np.ndarray, other: np.ndarray
 ) -> np.ndarray:
     """One less each row's leverage. `own` and `other` are the weights of the rows and of the columns."""
-    rows, columns = links.rows().astype(np.int64), links.columns.astype(np.int64)
+    rows, columns = links.rows().astype(np.int64), links.indices.astype(np.int64)
     fits = sum_entries(links.arrays, rows, weighted_inverse, columns) * other[columns]
     return np.asarray(1 - np.bincount(rows, fits, links.height) * own**2)
 
@@ -70,7 +69,7 @@ class EASE(GraphMethod):
             inverse(side.degrees().clip(1), power).astype(np.float32) for side, power in zip(sides, powers)
         ]
         links = graph.by_source.to_scipy()
-        links.data = weights[0][graph.by_source.rows()] * weights[1][graph.by_source.columns]
+        links.data = weights[0][graph.by_source.rows()] * weights[1][graph.by_source.indices]
         if self.is_low_rank(graph.shape):
             return self._low_rank(graph, links, weights)
         # For weighted links L, all follows from L (LᵀL + λI)⁻¹ = (LLᵀ + λI)⁻¹ L, so solve the smaller side.
@@ -96,8 +95,6 @@ class EASE(GraphMethod):
         return scorer if graph.bipartite else Dense.between(graph, scorer.tile(np.arange(graph.shape[0])))
 
     def _low_rank(self, graph: Graph, links: Any, weights: list[np.ndarray]) -> Scorer:
-        from scipy.sparse.linalg import aslinearoperator
-
         operator = aslinearoperator(links.T) @ aslinearoperator(links) if graph.bipartite else links
         values, vectors = algebra.leading_eigenpairs(operator, self.eigenpairs, self.seed_for("eigenpairs"))
         squares = values if graph.bipartite else values**2

@@ -1,12 +1,11 @@
 """One non-negative factorization of one network, inside a task."""
 
-from __future__ import annotations
-
 import numpy as np
+lazy import scipy.sparse
 
+from dlinkpred.graph.blocks import Graph
 from dlinkpred.kernels import nmf
 from dlinkpred.kernels.simd import aligned_copy, aligned_zeros
-from dlinkpred.network.blocks import Graph
 
 _SPARSE_SHARE = 0.08
 """Below this share of entries that matter, skipping the others beats BLAS."""
@@ -51,7 +50,5 @@ def add_product(total: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     if np.count_nonzero(left) > 0.03 * left.size or np.count_nonzero(right) > 0.03 * right.size:
         total += left @ right.T
         return
-    import scipy.sparse
-
     product = (scipy.sparse.csr_array(left) @ scipy.sparse.csr_array(right.T)).tocoo()
     total[product.row, product.col] += product.data

@@ -3,8 +3,6 @@
 Cells that share no row and no column train at the same time; the graph alone orders the others.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass
@@ -17,13 +15,13 @@ from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note, progress
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError, RunError
+from dlinkpred.graph.blocks import Block, running_sum
+from dlinkpred.graph.links import Links, weighted_bounds
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels import sgd
 from dlinkpred.kernels.simd import aligned_copy
-from dlinkpred.models.factors import Embedding
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Block, running_sum
-from dlinkpred.network.links import Links, weighted_bounds
-from dlinkpred.network.network import Network
+from dlinkpred.scoring.factors import Embedding
+from dlinkpred.scoring.scores import Scores
 
 _LARGEST_SANE = 1e4
 _SAMPLES_A_CELL = 1 << 23
@@ -117,7 +115,7 @@ def _scores(
 
 
 def _count_free(links: Block, marks: Block) -> int:
-    return links.height * links.width - len(links.columns) - len(marks.columns)
+    return links.height * links.width - len(links.indices) - len(marks.indices)
 
 
 class _Grid:

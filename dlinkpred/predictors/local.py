@@ -4,22 +4,20 @@ In a unipartite network the inner nodes are the common neighbours. In a bipartit
 of the pair's paths of length three (Daminelli et al. 2015).
 """
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np
 
 from dlinkpred.engine.lazy import task
+from dlinkpred.graph.blocks import Graph
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels import neighbours
-from dlinkpred.models.factors import Embedding, Factors
-from dlinkpred.models.matrices import Noise
-from dlinkpred.models.paths import CommonNeighbours, InnerNodes
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Graph
-from dlinkpred.network.network import Network
 from dlinkpred.predictors.base import UNIPARTITE, Findings, Method
+from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.matrices import Noise
+from dlinkpred.scoring.paths import CommonNeighbours, InnerNodes
+from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Scores
 
 
 def inverse(values: np.ndarray, power: float = 1.0) -> np.ndarray:

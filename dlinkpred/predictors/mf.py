@@ -1,7 +1,5 @@
 """Matrix factorization with negative sample selection (Peng & Yamamoto 2023), and its two baselines."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 
@@ -10,12 +8,12 @@ from dlinkpred.bicliques.holes import DEFAULT_BUDGET, find_holes
 from dlinkpred.engine.execution import require_memory
 from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.links import Links
-from dlinkpred.network.network import Network
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Network
 from dlinkpred.predictors.base import Findings, Method, parameter
 from dlinkpred.predictors.grid import Training, factorize
 from dlinkpred.predictors.validation import best_on_held_out
+from dlinkpred.scoring.scores import Scores
 
 _RATIOS = (1.0, 2.0, 5.0, 10.0, 20.0, 40.0, 80.0)
 _MOST_PAIRS = 20_000_000_000

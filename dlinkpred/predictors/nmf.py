@@ -1,26 +1,25 @@
 """Perturbation NMF (Wang et al. 2016): the mean of the factorizations of randomly changed networks."""
 
-from __future__ import annotations
-
 import itertools
 from typing import ClassVar
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from dlinkpred.engine.checkpoints import Stage
 from dlinkpred.engine.execution import compute_one, persist, require_memory
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note
-from dlinkpred.models.factors import Embedding, Factors
-from dlinkpred.models.matrices import Dense
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Block, Graph, both_ways, distinct, to_keys
-from dlinkpred.network.links import even_bounds
-from dlinkpred.network.network import Network
+from dlinkpred.graph.blocks import Block, Graph, both_ways, distinct, to_keys
+from dlinkpred.graph.links import even_bounds
+from dlinkpred.graph.network import Network
 from dlinkpred.predictors import factorization
 from dlinkpred.predictors.base import Findings, Method, parameter
 from dlinkpred.predictors.validation import best_on_held_out
+from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Scores
 
 _MOST_RANK = 512
 _RANK_TIMES_NODES = 5_000_000
@@ -32,9 +31,7 @@ _VALIDATION_REPLICAS = 8
 
 def colibri_rank(graph: Graph, draws: int, epsilon: float, seed: int) -> int:
     """How many of the columns, drawn in proportion to their degrees, are linearly independent."""
-    from scipy.linalg import lapack
-
-    if not len(links := graph.by_source.columns):
+    if not len(links := graph.by_source.indices):
         return 1
     drawn = graph.by_target.take(np.unique(np.random.default_rng(seed).choice(links, draws))).to_scipy(float)
     gram = (drawn @ drawn.T).toarray()
@@ -46,7 +43,7 @@ def colibri_rank(graph: Graph, draws: int, epsilon: float, seed: int) -> int:
 def _new_pairs(graph: Graph, count: int, random: np.random.Generator) -> np.ndarray:
     """Distinct non-links, drawn uniformly; in a unipartite network, as (lower, higher)."""
     (height, width), found = graph.shape, np.empty(0, np.int64)
-    free = height * width - len(graph.by_source.columns)
+    free = height * width - len(graph.by_source.indices)
     count = min(count, free if graph.bipartite else (free - height) // 2)
     while len(found) < count:
         draws = 3 * (count - len(found)) + 1024
@@ -59,7 +56,7 @@ def _new_pairs(graph: Graph, count: int, random: np.random.Generator) -> np.ndar
 def perturb(graph: Graph, change: int, eta: float, random: np.random.Generator) -> Graph:
     """The network with `eta` times its links deleted (`change` -1) or added (+1)."""
     links = graph.by_source
-    keys = links.keys() if graph.bipartite else links.where(links.rows() < links.columns).keys()
+    keys = links.keys() if graph.bipartite else links.where(links.rows() < links.indices).keys()
     if not (count := round(eta * len(keys)) * abs(change)):
         return graph
     if change < 0:

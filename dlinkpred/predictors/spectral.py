@@ -1,26 +1,25 @@
 """Global indices from the spectrum or the inverse of the whole matrix."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 import numpy as np
+lazy import scipy.sparse.csgraph
 
 from dlinkpred.engine.execution import require_memory
-from dlinkpred.engine.lazy import fold, task
+from dlinkpred.engine.lazy import task, tree_reduce
+from dlinkpred.graph.blocks import Graph
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.kernels.products import sum_rows
 from dlinkpred.kernels.simd import aligned_copy
-from dlinkpred.models.factors import Embedding, Factors
-from dlinkpred.models.matrices import Dense
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Graph
-from dlinkpred.network.network import Network
 from dlinkpred.predictors import algebra
 from dlinkpred.predictors.algebra import DENSE_NODES, MOST_DENSE_NODES
 from dlinkpred.predictors.base import UNIPARTITE, Findings, Method, parameter
 from dlinkpred.predictors.local import GraphMethod, inverse
+from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Scores
 
 _SOLVED_NODES = 6_000
 
@@ -77,8 +76,6 @@ class ACT(GraphMethod):
         algebra.require_dense(self.name, network.n_nodes, 4, "rwr works at any size")
 
     def scorer(self, graph: Graph) -> Scorer:
-        import scipy.sparse.csgraph
-
         adjacency = graph.adjacency.to_scipy(float)
         components = scipy.sparse.csgraph.connected_components(adjacency, directed=False)[1]
         # Grounding one node of each component makes the Laplacian regular, and changes no resistance.
@@ -96,7 +93,7 @@ class ACT(GraphMethod):
 def _perturbed_basis(graph: Graph, eta: float, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """X diag(XᵀAX) and X, for the eigenvectors X of the network without a share `eta` of its links."""
     links = graph.adjacency
-    noise = pair_noise(seed, links.rows(), links.columns, True)
+    noise = pair_noise(seed, links.rows(), links.indices, True)
     removed = 2 * round(eta * len(noise) / 2)
     rest = links.where(noise > np.partition(noise, removed - 1)[removed - 1]) if removed else links
 
@@ -151,7 +148,7 @@ class SPM(Method):
     def train(self, network: Network, findings: Findings) -> Scores:
         graph, seeds = network.graph, [self.seed_for("replica", number) for number in range(self.replicas)]
         if network.n_nodes <= max(self.dense_nodes, self.eigenpairs):
-            total = fold(
+            total = tree_reduce(
                 _add_matrices, [task(_perturbed_matrix, graph, self.eta, seed) for seed in seeds], width=4
             )
             return Scores.whole(network, task(_mean_matrix, graph, total, self.replicas))

@@ -1,20 +1,18 @@
 """Similarity-regularized NMF (Wang et al. 2017), one of Peng and Yamamoto's baselines."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dlinkpred.engine.execution import require_memory
 from dlinkpred.errors import InputError
+from dlinkpred.graph.blocks import Graph
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels.nmf import FLOOR
 from dlinkpred.kernels.simd import aligned_zeros
 from dlinkpred.kernels.weighted import COLUMNS, ROWS, add_weighted_fit
-from dlinkpred.models.factors import Embedding, Factors
-from dlinkpred.models.scorer import TILE_SCORES, Scorer
-from dlinkpred.network.blocks import Graph
-from dlinkpred.network.network import Network
 from dlinkpred.predictors.base import method, parameter
 from dlinkpred.predictors.local import GraphMethod
+from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.scorer import TILE_SCORES, Scorer
 
 _MOST_PAIRS = 250_000_000
 _Blocks = tuple[np.ndarray, np.ndarray]
@@ -42,7 +40,7 @@ def _similarities(graph: Graph, index: Scorer) -> tuple[np.ndarray, list[list[_B
     for first in range(0, graph.shape[0], step):
         tile = index.tile(rows := np.arange(first, min(first + step, graph.shape[0])))
         links = graph.by_source.take(rows)
-        at_links.append(tile[links.rows(), links.columns])
+        at_links.append(tile[links.rows(), links.indices])
         by_source.append(_blocks(tile, first, 0))
         by_target.append(_blocks(tile.T, 0, first) if graph.bipartite else by_source[-1])
     return np.concatenate(at_links), [by_source, by_target]

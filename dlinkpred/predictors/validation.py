@@ -1,17 +1,15 @@
 """Chooses a parameter on links held out of the training set."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from dlinkpred.engine.seeds import derive_seed
+from dlinkpred.graph.network import Network
 from dlinkpred.metrics.measure import measure
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.network import Network
-from dlinkpred.network.splits import split
+from dlinkpred.metrics.splits import split
+from dlinkpred.scoring.scores import Scores
 
 T = TypeVar("T")
 
@@ -21,7 +19,7 @@ _MOST_FOLDS = 4
 _MAX_PAIRS = 100_000_000
 
 
-def best_on_held_out(
+def best_on_held_out[T](
     network: Network, values: Sequence[T], train: Callable[[Network, T], Scores], seed: int
 ) -> T:
     """The value with the best AUPR. Values are tried in order until two in a row bring nothing."""

@@ -1,7 +1,5 @@
 """Indices that sum weighted walks. A bipartite network is walked as [[0, B], [Bᵀ, 0]]."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 
@@ -10,15 +8,15 @@ import numpy as np
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.engine.lazy import task
 from dlinkpred.errors import InputError
-from dlinkpred.models.matrices import Dense
-from dlinkpred.models.paths import Walks
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.blocks import Graph
-from dlinkpred.network.network import Network
+from dlinkpred.graph.blocks import Graph
+from dlinkpred.graph.network import Network
 from dlinkpred.predictors import algebra
 from dlinkpred.predictors.base import UNIPARTITE, Findings, Method, parameter
 from dlinkpred.predictors.local import GraphMethod, inverse
+from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.paths import Walks
+from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Scores
 
 _TOLERANCE = 1e-5
 _FEWEST_STEPS, _MOST_STEPS = 12, 200

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dlinkpred
-from dlinkpred.models.ranker import BASE_RATE, Trees
-from dlinkpred.network.splits import split
+from dlinkpred.metrics.splits import split
+from dlinkpred.scoring.ranker import BASE_RATE, Trees
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import dlinkpred
-from dlinkpred.models import selection
+from dlinkpred.scoring import selection
 
 PREDICT = "predict shop.csv --method pa"
 REFUSED = {

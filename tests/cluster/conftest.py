@@ -6,9 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from dlinkpred.bicliques import search
-from dlinkpred.models import scores
-from dlinkpred.network import ingest, links
-from dlinkpred.network.readers import limits
+from dlinkpred.graph import links
+from dlinkpred.io import ingest
+from dlinkpred.io.readers import limits
+from dlinkpred.scoring import scores
 from tests.cluster import jobs
 from tests.cluster.processes import Cluster
 from tests.servers import s3  # noqa: F401 (a fixture)

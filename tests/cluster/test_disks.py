@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import dlinkpred
-from dlinkpred.engine import bundle, folders, storage
+from dlinkpred import storage
+from dlinkpred.engine import bundle
+from dlinkpred.io import folders
 from tests.cluster import jobs
 from tests.cluster.jobs import MF, assert_refused, attempt, contents, run, written
 from tests.cluster.processes import finished, private_disk

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 import s3fs
 
-from dlinkpred.engine import storage
+from dlinkpred import storage
 from dlinkpred.engine.execution import compute_one, execution
 from dlinkpred.engine.lazy import task
 from dlinkpred.errors import RunError

@@ -71,7 +71,7 @@ def test_python(page, files):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", ["dlinkpred", "dlinkpred.network.reading", "dlinkpred.predictors.base"])
+@pytest.mark.parametrize("module", ["dlinkpred", "dlinkpred.io.reading", "dlinkpred.predictors.base"])
 def test_docstrings(module):
     failed, attempted = doctest.testmod(importlib.import_module(module))
     assert attempted and not failed

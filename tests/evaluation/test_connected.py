@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import dlinkpred
-from dlinkpred.evaluation.connected import connected_split
-from dlinkpred.network.splits import link_noise
+from dlinkpred.metrics.connected import connected_split
+from dlinkpred.metrics.splits import link_noise
 from tests.networks import KINDS, block_of, cut_small, dense, network_of, random_matrix
 
 

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 import dlinkpred
+from dlinkpred.api.spelling import command_line
 from dlinkpred.cli.process import run
-from dlinkpred.commands.spelling import command_line
-from dlinkpred.evaluation.report import BestRows, write_prediction_report
-from dlinkpred.models.selection import Request
+from dlinkpred.reports.pages import BestRows, write_prediction_report
+from dlinkpred.scoring.selection import Request
 from tests.networks import connected_matrix, cut_small, names, write_pairs
 
 MARKUP = "<script>document.title='ran'</script><img src=x> $\\frac{$ & 中"

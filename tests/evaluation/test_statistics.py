@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import dlinkpred
+from dlinkpred.analysis import statistics
 from dlinkpred.cli.process import run
-from dlinkpred.evaluation import statistics
 from tests.networks import KINDS, cut_small, network_of, random_matrix
 
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import dlinkpred
-from dlinkpred.evaluation import figures
-from dlinkpred.network.pruning import with_isolated_nodes, without_rare_nodes
-from dlinkpred.network.readers import read_ids
+from dlinkpred.graph.pruning import with_isolated_nodes, without_rare_nodes
+from dlinkpred.io.readers import read_ids
+from dlinkpred.reports import figures
 from tests.networks import KINDS, cut_small, dense
 
 THREE = """command = "evaluate"

@@ -10,10 +10,10 @@ from sklearn import metrics
 
 from dlinkpred.engine.lazy import literal
 from dlinkpred.errors import InputError, RunError
+from dlinkpred.graph.links import Links
 from dlinkpred.metrics.measure import measure
-from dlinkpred.models.matrices import Dense
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.links import Links
+from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.scores import Scores
 from tests.networks import KINDS, block_of, candidates, cut_small, network_of
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import dlinkpred
-from dlinkpred.network.splits import split
+from dlinkpred.metrics.splits import split
 from tests.networks import (
     KINDS,
     all_scores,

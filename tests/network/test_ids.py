@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dlinkpred.errors import InputError
-from dlinkpred.network import ids
-from dlinkpred.network.escaping import escape_cells, unescape_cells
-from dlinkpred.network.ids import Ids, factorize
+from dlinkpred.graph import ids
+from dlinkpred.graph.ids import Ids, factorize
+from dlinkpred.io.escaping import escape_cells, unescape_cells
 
 # Few letters, so that strings repeat and differ only late, in length or by a zero byte.
 TEXTS = st.lists(

@@ -276,9 +276,9 @@ def test_ease_is_made_symmetric():
 def thinned(a, replica):
     """Without the tenth of the links that this replica of spm removes."""
     links, rest = block_of(a), a.astype(float)
-    noise = pair_noise(dlinkpred.SPM().seed_for("replica", replica), links.rows(), links.columns, True)
+    noise = pair_noise(dlinkpred.SPM().seed_for("replica", replica), links.rows(), links.indices, True)
     removed = np.argsort(noise)[: 2 * round(0.1 * a.sum() / 2)]
-    rest[links.rows()[removed], links.columns[removed]] = 0
+    rest[links.rows()[removed], links.indices[removed]] = 0
     return rest
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dlinkpred.network.readers import limits
+from dlinkpred.io.readers import limits
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from dlinkpred.network.readers import ReadOptions, Source, open_source
+from dlinkpred.io.readers import ReadOptions, Source, open_source
 
 
 @dataclass

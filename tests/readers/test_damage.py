@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dlinkpred.errors import InputError
-from dlinkpred.network.readers import limits
+from dlinkpred.io.readers import limits
 from tests.readers.reading import read
 
 SOUND = {

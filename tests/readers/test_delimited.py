@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dlinkpred.errors import InputError
-from dlinkpred.network.readers import ReadOptions, limits, open_source
+from dlinkpred.io.readers import ReadOptions, limits, open_source
 from tests.readers.reading import read
 
 PAIRS = [("007", "NA"), ("1e5", "null"), ("Zoë", "東京"), ("007", "1.0")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dlinkpred.network.readers import open_pairs
+from dlinkpred.io.readers import open_pairs
 from tests.readers.reading import drain, read
 
 BODY = "u1,7,4.5,2024-01-31\nu2,8,3,2024-02-01\n"

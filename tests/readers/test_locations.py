@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dlinkpred.errors import InputError
-from dlinkpred.network.readers import ReadOptions, open_source
+from dlinkpred.io.readers import ReadOptions, open_source
 from tests.readers.reading import read
 
 PAIRS = [(f"u{n}", str(n % 7)) for n in range(400)]
@@ -120,7 +120,8 @@ def test_plain_inputs_import_no_large_library(tmp_path):
     pq.write_table(TABLE, tmp_path / "c.parquet")
     script = """
 import sys
-from dlinkpred.network.readers import ReadOptions, open_source
+from dlinkpred.io.readers import ReadOptions
+from dlinkpred.io.readers import open_source
 [piece() for piece in open_source(sys.argv[1], ReadOptions()).pieces]
 print(*{"pandas", "pyarrow.dataset", "networkx", "scipy", "sqlglot", "openpyxl"} & set(sys.modules))
 """

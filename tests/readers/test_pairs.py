@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dlinkpred.errors import InputError
-from dlinkpred.network.escaping import escape_cells, unescape_cells
-from dlinkpred.network.readers import open_pairs, read_ids
+from dlinkpred.io.escaping import escape_cells, unescape_cells
+from dlinkpred.io.readers import open_pairs, read_ids
 from tests.readers.reading import drain
 
 

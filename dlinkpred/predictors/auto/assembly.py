@@ -1,16 +1,14 @@
 """Puts the scored candidates and the rankers together as one model of the whole network."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
-from dlinkpred.models.blend import Blend
-from dlinkpred.models.features import Features
-from dlinkpred.models.ranker import Ranker, probability
-from dlinkpred.network.blocks import Block, both_ways, from_keys, to_keys
+from dlinkpred.graph.blocks import Block, both_ways, from_keys, to_keys
 from dlinkpred.predictors.auto.recipe import PARTS
+from dlinkpred.scoring.blend import Blend
+from dlinkpred.scoring.features import Features
+from dlinkpred.scoring.ranker import Ranker, probability
 
 _SURE_CANDIDATES = 20
 """This many of a source's best pairs are candidates, so the default ranking reads nothing else."""
@@ -56,7 +54,7 @@ def _ceilings(candidates: Block, scores: np.ndarray, highest: float) -> np.ndarr
     keys.sort()
     ceilings = np.full(candidates.height, highest, np.float32)
     full = candidates.degrees() >= _SURE_CANDIDATES
-    bars = keys[candidates.starts[1:][full] - _SURE_CANDIDATES].astype(np.int32).view(np.float32)
+    bars = keys[candidates.indptr[1:][full] - _SURE_CANDIDATES].astype(np.int32).view(np.float32)
     ceilings[full] = np.minimum(highest, bars * np.float32(0.999))
     return ceilings
 

@@ -1,16 +1,14 @@
 """Training examples from one fold: hidden links among its candidates, and among its other pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dlinkpred.engine.bundle import Bundle
-from dlinkpred.models.features import Columns, Features
-from dlinkpred.network.blocks import Block, from_keys, to_keys
+from dlinkpred.graph.blocks import Block, from_keys, to_keys
 from dlinkpred.predictors.auto.recipe import Recipe
+from dlinkpred.scoring.features import Columns, Features
 
 _NON_LINKS_A_LINK = 12
 _OTHERS_A_LINK = 20
@@ -70,7 +68,7 @@ def _other_examples(
 ) -> Examples:
     """These rows' hidden links that are no candidates, and a sample of their other pairs."""
     some, random = hidden.take(rows), np.random.default_rng(seed)
-    missed = to_keys(np.repeat(rows, some.degrees()), some.columns)
+    missed = to_keys(np.repeat(rows, some.degrees()), some.indices)
     draws = _OTHERS_A_LINK * max(50, len(missed))
     drawn = to_keys(random.choice(rows, draws), random.integers(links.width, size=draws))
     keys = np.concatenate([missed, drawn[~hidden.holds(drawn) & ~links.holds(drawn)]])
@@ -108,9 +106,9 @@ def draw_lesson(
     candidates = _candidate_examples(features, hidden, keys, recipe.proposers, seed)
     some = hidden.take(rows)
     count = (
-        int((np.repeat(rows, some.degrees()) < some.columns).sum())
+        int((np.repeat(rows, some.degrees()) < some.indices).sum())
         if features.symmetric
-        else len(some.columns)
+        else len(some.indices)
     )
-    few = rows[:: 1 + len(hidden.columns) // _ENOUGH_HIDDEN_LINKS]
+    few = rows[:: 1 + len(hidden.indices) // _ENOUGH_HIDDEN_LINKS]
     return Lesson(candidates, _other_examples(features, links, hidden, few, keys, seed + 1), count)

@@ -1,7 +1,5 @@
 """A network with one part of its links hidden, or none: its features and candidates, as tasks."""
 
-from __future__ import annotations
-
 import itertools
 import math
 
@@ -11,10 +9,10 @@ from dlinkpred.engine.checkpoints import Stage
 from dlinkpred.engine.execution import compute_one, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.seeds import derive_seed
-from dlinkpred.network import splits
-from dlinkpred.network.blocks import Block
-from dlinkpred.network.links import Links, weighted_bounds
-from dlinkpred.network.network import Network
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.links import Links, weighted_bounds
+from dlinkpred.graph.network import Network
+from dlinkpred.metrics import splits
 from dlinkpred.predictors.auto.examples import Lesson, draw_lesson
 from dlinkpred.predictors.auto.ingredients import cut_candidates, fit_features, propose
 from dlinkpred.predictors.auto.recipe import PARTS, Recipe

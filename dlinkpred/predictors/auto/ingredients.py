@@ -1,7 +1,5 @@
 """The features of one network, and its candidate pairs, as tasks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,15 +7,15 @@ import numpy as np
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.seeds import derive_seed
+from dlinkpred.graph.blocks import Block, Graph, distinct, mirrored, running_sum, to_keys
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels import neighbours
-from dlinkpred.models.features import Features, SimilarNodes
-from dlinkpred.models.paths import CommonNeighbours
-from dlinkpred.models.ranking import rank_rows
-from dlinkpred.models.scorer import Scorer
-from dlinkpred.network.blocks import Block, Graph, distinct, mirrored, running_sum, to_keys
-from dlinkpred.network.network import Network
 from dlinkpred.predictors.auto.recipe import Recipe
 from dlinkpred.predictors.base import Method
+from dlinkpred.scoring.features import Features, SimilarNodes
+from dlinkpred.scoring.paths import CommonNeighbours
+from dlinkpred.scoring.ranking import rank_rows
+from dlinkpred.scoring.scorer import Scorer
 
 _SIMILAR_NODES = 100
 _ALL_PAIRS = 20_000
@@ -54,14 +52,14 @@ def _means(links: Block, values: np.ndarray, ends: np.ndarray | None = None) -> 
 
 
 def _degree_facts(links: Block, other_degrees: np.ndarray) -> list[np.ndarray]:
-    return [links.degrees(), _means(links, np.log1p(other_degrees)[links.columns])]
+    return [links.degrees(), _means(links, np.log1p(other_degrees)[links.indices])]
 
 
 def _gather_features(
     network: Network, recipe: Recipe, fitted: list[Scorer], similar: list[SimilarNodes]
 ) -> Features:
     graph, scorers = compute_one(network.graph), dict(zip(recipe.methods, fitted))
-    rows, columns = graph.by_source.rows(), graph.by_source.columns
+    rows, columns = graph.by_source.rows(), graph.by_source.indices
     sources = targets = _degree_facts(graph.by_source, network.target_degrees)
     if graph.bipartite:
         targets = _degree_facts(graph.by_target, network.source_degrees)

@@ -1,16 +1,15 @@
 """Fits rankers to examples."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+lazy import lightgbm
 
 from dlinkpred.kernels.trees import MOST_LEAVES
-from dlinkpred.models.features import DEGREES
-from dlinkpred.models.ranker import Ranker, Trees, compress, probability, tree_inputs
 from dlinkpred.predictors.auto.examples import Examples, Lesson
+from dlinkpred.scoring.features import DEGREES
+from dlinkpred.scoring.ranker import Ranker, Trees, compress, probability, tree_inputs
 
 _PENALTY = 6.0
 _TINY_PENALTY = 40.0
@@ -70,8 +69,6 @@ def fit_ranker(lessons: Sequence[Lesson], seed: int) -> Ranker:
     links = int(examples.is_link.sum())
     if links < _FEWEST_LINKS_FOR_TREES or examples.is_link.all():
         return _fit_linear(examples, _TINY_PENALTY)
-    import lightgbm
-
     linear = _fit_linear(examples)
     log_odds = linear.linear(examples.columns)
     settings = {

@@ -1,15 +1,12 @@
 """The steps of `auto`: folds give examples, examples give a ranker, and the ranker scores the candidates."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 from dlinkpred.engine.execution import compute_one, persist, require_memory
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note, progress
-from dlinkpred.models.scores import Scores
-from dlinkpred.network.network import Network
-from dlinkpred.network.pruning import linked_nodes_only
+from dlinkpred.graph.network import Network
+from dlinkpred.graph.pruning import linked_nodes_only
 from dlinkpred.predictors.auto import outlook
 from dlinkpred.predictors.auto.assembly import assemble_blend, score_candidates
 from dlinkpred.predictors.auto.examples import Lesson
@@ -17,6 +14,7 @@ from dlinkpred.predictors.auto.folds import Fold
 from dlinkpred.predictors.auto.learning import fit_background, fit_ranker
 from dlinkpred.predictors.auto.recipe import PARTS, Recipe, choose_recipe
 from dlinkpred.predictors.base import Findings, Method, parameter
+from dlinkpred.scoring.scores import Scores
 
 _LINKS_AT_ONCE = 100_000
 """Small folds share a graph. Large ones take turns, so that only one fold's models are in memory."""

@@ -1,14 +1,12 @@
 """What a user may expect of a blend, and which methods carry it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
-from dlinkpred.models.ranker import BASE_RATE, Ranker
 from dlinkpred.predictors.auto.examples import Examples, Lesson
 from dlinkpred.predictors.base import Findings
+from dlinkpred.scoring.ranker import BASE_RATE, Ranker
 
 _PAIRS_EXPLAINED = 400
 _NAMES_SHOWN = 5

@@ -1,14 +1,12 @@
 """What goes into the blend. Only a network's size decides, so that the cost grows with the links."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels.neighbours import CONTAINED, SALTON
-from dlinkpred.network.network import Network
 from dlinkpred.predictors.base import Method
 from dlinkpred.predictors.ease import EASE
 from dlinkpred.predictors.local import CH2, CN, CRA, RA, Jaccard

@@ -1,1 +1,0 @@
-"""Why a model scores a pair as it does, and what in the network speaks for the link."""

@@ -1,0 +1,1 @@
+"""Networks: nodes, relations, and links in blocks."""

@@ -1,0 +1,153 @@
+"""A sparse 0/1 matrix that lives in blocks on the workers. The client holds only where they start."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dlinkpred.engine.execution import compute, persist
+from dlinkpred.engine.lazy import Lazy, literal, task
+from dlinkpred.graph.blocks import Block, mirrored, running_sum
+
+BLOCK_SIZE = 1 << 21
+"""Links plus four times the rows, in one block."""
+
+
+def even_bounds(size: int, parts: int) -> list[int]:
+    parts = max(1, min(parts, size))
+    return [size * part // parts for part in range(parts + 1)]
+
+
+def weighted_bounds(weights: np.ndarray, parts: int) -> list[int]:
+    """Cut rows into at most `parts` runs of about equal weight."""
+    sums = running_sum(weights)
+    cuts = np.searchsorted(sums, sums[-1] * np.arange(1, parts) / parts)
+    return [0, *sorted({int(cut) for cut in cuts} - {0, len(weights)}), len(weights)]
+
+
+def block_bounds(degrees: np.ndarray) -> list[int]:
+    """The cut follows from the links alone, so every way of reading a network gives the same blocks."""
+    return weighted_bounds(degrees + 4, -(-int(degrees.sum() + 4 * len(degrees)) // BLOCK_SIZE))
+
+
+def _cut_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
+    keys = np.sort(keys)
+    return [part.copy() for part in np.split(keys, np.searchsorted(keys, np.array(bounds[1:-1]) << 32))]
+
+
+def _group_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
+    """The keys of each run of rows, and last the order that puts them back."""
+    runs = np.searchsorted(np.array(bounds[1:-1]) << 32, keys, side="right")
+    order = np.argsort(runs.astype(np.min_scalar_type(len(bounds))), kind="stable")
+    return [*np.split(keys[order], np.cumsum(np.bincount(runs, minlength=len(bounds) - 1))[:-1]), order]
+
+
+def _ungroup_answers(answers: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+    grouped = np.concatenate(answers)
+    ungrouped = np.empty_like(grouped)
+    ungrouped[order] = grouped
+    return ungrouped
+
+
+def ask_each(
+    question: Callable[..., np.ndarray],
+    parts: Sequence[Lazy[Any]],
+    bounds: list[int],
+    keys: Lazy[np.ndarray],
+    *more: Any,
+) -> Lazy[np.ndarray]:
+    """An answer for each key, from `question(part, keys, *more)` on the part that holds its row."""
+    if len(parts) == 1:
+        return task(question, parts[0], keys, *more)
+    groups = task(_group_keys, keys, bounds)
+    answers = [task(question, part, groups.item(number), *more) for number, part in enumerate(parts)]
+    return task(_ungroup_answers, answers, groups.item(-1))
+
+
+def _count_links(block: Block) -> int:
+    return len(block.indices)
+
+
+def _mirror_block(block: Block) -> np.ndarray:
+    return mirrored(block.keys())
+
+
+@dataclass(frozen=True)
+class Links:
+    bounds: list[int]
+    width: int
+    blocks: list[Lazy[Block]]
+
+    @staticmethod
+    def of_keys(parts: Sequence[Lazy[np.ndarray]], bounds: list[int], width: int) -> Links:
+        """Send keys, in any order and with repeats, to the blocks of their rows."""
+        if len(bounds) == 2:
+            return Links(bounds, width, [task(Block.of_keys, list(parts), *bounds, width, name="make-block")])
+        cuts = [task(_cut_keys, part, bounds) for part in parts]
+        blocks = [
+            task(Block.of_keys, [cut.item(number) for cut in cuts], first, stop, width, name="make-block")
+            for number, (first, stop) in enumerate(itertools.pairwise(bounds))
+        ]
+        return Links(bounds, width, blocks)
+
+    @staticmethod
+    def of_block(block: Block) -> Links:
+        return Links([0, block.height], block.width, [literal(block)])
+
+    @property
+    def height(self) -> int:
+        return self.bounds[-1]
+
+    def _span(self, first: int, stop: int) -> tuple[int, int]:
+        low = min(bisect.bisect_right(self.bounds, first), len(self.blocks)) - 1
+        return low, max(bisect.bisect_left(self.bounds, stop), low + 1)
+
+    def covering(self, rows: np.ndarray) -> Lazy[Block]:
+        """A block with these sorted rows, and others around them."""
+        first, stop = int(rows[0]), int(rows[-1]) + 1
+        low, high = self._span(first, stop)
+        return self.blocks[low] if high == low + 1 else self.rows(first, stop)
+
+    def rows(self, first: int, stop: int) -> Lazy[Block]:
+        low, high = self._span(first, stop)
+        if self.bounds[low : high + 1] == [first, stop]:
+            return self.blocks[low]
+        return task(Block.stack, self.blocks[low:high], first, stop, name="cut-rows")
+
+    def whole(self) -> Lazy[Block]:
+        return self.rows(0, self.height)
+
+    def cut(self, bounds: list[int]) -> Links:
+        return Links(bounds, self.width, [self.rows(*span) for span in itertools.pairwise(bounds)])
+
+    def map(self, function: Callable[..., Block], *arguments: Any) -> Links:
+        return Links(self.bounds, self.width, [task(function, block, *arguments) for block in self.blocks])
+
+    def emptied(self) -> Links:
+        return Links.of_keys([], self.bounds, self.width)
+
+    def _combine(self, function: Callable[[Block, Block], Block], other: Links) -> Links:
+        pairs = zip(self.blocks, other.cut(self.bounds).blocks)
+        return Links(self.bounds, self.width, [task(function, *pair) for pair in pairs])
+
+    def without(self, other: Links) -> Links:
+        return self._combine(Block.without, other)
+
+    def union(self, other: Links) -> Links:
+        return self._combine(Block.union, other)
+
+    def counts(self) -> list[Lazy[int]]:
+        return [task(_count_links, block) for block in self.blocks]
+
+    def count(self) -> int:
+        return sum(compute(self.counts()))
+
+    def transposed(self, bounds: list[int]) -> Links:
+        return Links.of_keys([task(_mirror_block, block) for block in self.blocks], bounds, self.height)
+
+    def persist(self, label: str | None = None) -> Links:
+        persist(self.blocks, label)
+        return self

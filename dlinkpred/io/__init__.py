@@ -1,0 +1,1 @@
+"""Readers, writers, ingest, and the stored formats."""

@@ -1,0 +1,147 @@
+"""Matrices written out as text, with or without labels, and Burmeister contexts."""
+
+import re
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from dlinkpred.errors import InputError
+from dlinkpred.graph import arrow
+from dlinkpred.io.escaping import unescape_cells
+from dlinkpred.io.readers.blocks import whole_file
+from dlinkpred.io.readers.files import InputFile
+from dlinkpred.io.readers.header import is_number, names_columns, trimmed
+from dlinkpred.io.readers.kinds import matrix_kind, matrix_notes
+from dlinkpred.io.readers.layout import Head
+from dlinkpred.io.readers.listed import listed_source, node_table, numbered_nodes
+from dlinkpred.io.readers.problems import RowError, excerpt
+from dlinkpred.io.readers.source import Kind, ReadOptions, Source
+
+_ABSENT = frozenset(("0", "0.0", "", ".", "NA", "NaN", "nan", "False", "FALSE", "false"))
+_PRESENT = frozenset(("1", "1.0", "x", "X", "True", "TRUE", "true"))
+_MARKS = _ABSENT | _PRESENT
+
+
+def marked_cells(cells: Sequence[str], line: int) -> tuple[list[int], bool]:
+    """Which cells of a matrix's row are links, and whether any of them is a weight."""
+    marked, weighted = [], False
+    for index, cell in enumerate(cells):
+        if cell not in _ABSENT:
+            if cell not in _PRESENT and not is_number(cell):
+                raise RowError(line, f"the matrix holds {excerpt(cell)}, which is not a number")
+            value = 1 if cell in _PRESENT else float(cell.replace(",", "."))
+            marked += [index] * (value != 0)
+            weighted |= value not in (0, 1)
+    return marked, weighted
+
+
+def looks_like_matrix(head: Head) -> bool:
+    """A table of links has ids in its second column; a matrix has marks there, or at least numbers."""
+    top, *body = _without_titles(head.top)
+    width = max(map(len, body), default=0)
+    if width < 3 or any(len(row) < 2 for row in body):
+        return False
+    has_corner = not top[0] or len(top) == width - 1
+    row_names = [row[0] for row in body]
+    if all(_MARKS.issuperset(row[1:]) for row in body):
+        if _MARKS.issuperset(top):
+            return _MARKS.issuperset(row_names)
+        is_table = names_columns(top[1:3] if has_corner else top[:2]) and width < 5
+        distinct = len(set(row_names)) == len(body)
+        return distinct and not is_table and not _MARKS.issuperset(top[1:]) and (has_corner or width > 3)
+    numeric = all(cell in _MARKS or is_number(cell) for row in body for cell in row[1:])
+    is_table = all(map(is_number, row_names)) and row_names != top[1 : len(body) + 1]
+    return has_corner and numeric and not is_table and not names_columns(top[1:3])
+
+
+def _without_titles(rows: Sequence[list[str]]) -> Sequence[list[str]]:
+    return rows[next((index for index, row in enumerate(rows) if len(trimmed(row)) > 1), 0) :]
+
+
+def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
+    layout, block = head.layout, whole_file(file).checked()
+    top, *body = _without_titles(head.top)
+    titles = len(head.top) - len(body) - 1
+    width = max(map(len, body[:1] or [top]))
+    bare = all(cell in _MARKS or is_number(cell) for cell in [*top, *(row[0] for row in body)])
+    labelled = not (bare and top[0] and len(top) == width) if options.header is None else options.header
+    column_names = list(trimmed(top if len(top) == width - 1 and top[0] else top[1:]))
+    width = len(column_names) if labelled else len(trimmed(top))
+    records = layout.dialect.records(block.lines(), layout.is_comment)
+    row_names, rows, columns, weighted = [], array("q"), array("q"), False
+    with block.naming_lines():
+        for number, (line, cells) in enumerate(records, -titles - labelled):
+            if number < 0:
+                continue
+            row_names.append(cells[0])
+            cells = cells[labelled:]
+            if not len(trimmed(cells)) <= width <= len(cells):
+                raise RowError(line, f"the row has {len(cells)} entries but the matrix has {width} columns")
+            marked, has_weights = marked_cells(cells, line)
+            rows.extend([number] * len(marked))
+            columns.extend(marked)
+            weighted |= has_weights
+    if labelled:
+        sources, targets = (
+            node_table(file.name, unescape_cells(arrow.strings(names)).to_pylist())
+            for names in (row_names, column_names)
+        )
+    else:
+        sources, targets = numbered_nodes(len(row_names), 1), numbered_nodes(width, 1)
+    same_nodes = sources.equals(targets)
+    symmetric = same_nodes and set(zip(rows, columns)) == set(zip(columns, rows))
+    if labelled and not same_nodes:
+        kind = options.kind or _kind_by_labels(file.name, sources, targets)
+    else:
+        kind = matrix_kind(file.name, options, (len(sources), len(targets)), symmetric)
+    notes = ("read as a matrix", *matrix_notes(options, kind, symmetric, weighted))
+    return listed_source(sources, targets, [(np.array(rows), np.array(columns))], kind, notes)
+
+
+def _kind_by_labels(place: str, sources: pa.Table, targets: pa.Table) -> Kind:
+    if set(sources["id"].to_pylist()).isdisjoint(targets["id"].to_pylist()):
+        return "bipartite"
+    raise InputError(f"{place}: rows and columns share labels; give --kind bipartite or --kind unipartite")
+
+
+def open_context(file: InputFile, options: ReadOptions) -> Source:
+    block = whole_file(file).checked()
+    lines = [(index, line.strip()) for index, line in enumerate(block.lines()) if line.strip()]
+    with block.naming_lines():
+        objects, attributes, lines = _context_size(lines)
+        names = [text for _, text in lines[: objects + attributes]]
+        rows, columns = array("q"), array("q")
+        for row, (line, crosses) in enumerate(lines[objects + attributes :]):
+            if len(crosses) != attributes or crosses.strip("Xx."):
+                raise RowError(line, f"the row should be {attributes} characters, each an X or a dot")
+            marked, _ = marked_cells(crosses, line)
+            rows.extend([row] * len(marked))
+            columns.extend(marked)
+    sources, targets = node_table(file.name, names[:objects]), node_table(file.name, names[objects:])
+    if options.kind == "unipartite" and set(names[:objects]) != set(names[objects:]):
+        raise InputError(f"{file.name} has objects that differ from its attributes; leave out --kind")
+    kind = options.kind or "bipartite"
+    notes = matrix_notes(options, kind, symmetric=False, weighted=False)
+    return listed_source(sources, targets, [(np.array(rows), np.array(columns))], kind, notes)
+
+
+def _context_size(lines: list[tuple[int, str]]) -> tuple[int, int, list[tuple[int, str]]]:
+    """The numbers of objects and attributes, and the lines below them."""
+    if not lines or lines[0][1] != "B":
+        raise RowError(0, "a Burmeister context starts with B; if this is none, give --format")
+    error = RowError(lines[0][0] + 2, "the numbers of objects and of attributes are missing")
+    # The context's name may come first, and may itself be a number.
+    for start in (2, 1):
+        counts, rest = [text for _, text in lines[start : start + 2]], lines[start + 2 :]
+        if len(counts) == 2 and all(re.fullmatch("[0-9]{1,30}", count) for count in counts):
+            objects, attributes = map(int, counts)
+            if len(rest) == 2 * objects + attributes:
+                return objects, attributes, rest
+            error = RowError(
+                lines[start][0],
+                f"{objects:,} objects and {attributes:,} attributes need {2 * objects + attributes:,} "
+                f"more lines, but {len(rest):,} follow",
+            )
+    raise error

@@ -1,0 +1,84 @@
+"""Tables of links in Parquet files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dlinkpred.io.readers import limits
+from dlinkpred.io.readers.files import InputFile
+from dlinkpred.io.readers.problems import parsing
+from dlinkpred.io.readers.selection import Selection
+from dlinkpred.io.readers.source import Piece, ReadOptions, Rows, Source
+from dlinkpred.io.readers.tables import SAMPLE_ROWS, select_rows
+
+
+def open_parquet(file: InputFile, options: ReadOptions) -> Source:
+    with _opened(file) as parquet:
+        schema, metadata = parquet.schema_arrow, parquet.metadata
+        sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+
+        @cache
+        def sample(index: int) -> pa.Array:
+            batches = parquet.iter_batches(SAMPLE_ROWS, columns=[schema.names[index]], use_threads=False)
+            return next((batch.column(0) for batch in batches), pa.nulls(0))
+
+        selection = Selection(file.name, schema.names, options, sample)
+    names = [schema.names[index] for index in selection.needed]
+    # Only whole row groups can be fetched on their own.
+    by_group = file.splittable and max(sizes, default=0) <= 2 * limits.PIECE_ROWS
+    pieces: Iterable[Piece]
+    if by_group:
+        pieces = [partial(_read_groups, file, selection, names, *run) for run in _runs(sizes)]
+    else:
+        pieces = _stream(file, selection, names)
+    portable = by_group and file.shared
+    return Source(
+        pieces, portable=portable, kind=options.kind, columns=selection.columns, notes=selection.notes
+    )
+
+
+@contextmanager
+def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
+    seekable = file.open() if file.splittable else pa.BufferReader(file.content())
+    with seekable as stream, parsing(file.name, "Parquet"):
+        yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+
+
+def _runs(sizes: list[int]) -> Iterator[tuple[range, int]]:
+    """Neighbouring row groups that fill a piece, and the number of rows before them."""
+    first = rows_before = rows = 0
+    for group, size in enumerate(sizes):
+        if rows and rows + size > limits.PIECE_ROWS:
+            yield range(first, group), rows_before
+            first, rows_before, rows = group, rows_before + rows, 0
+        rows += size
+    if rows:
+        yield range(first, len(sizes)), rows_before
+
+
+def _read_groups(
+    file: InputFile, selection: Selection, names: list[str], groups: range, rows_before: int
+) -> Rows:
+    with _opened(file) as parquet:
+        table = parquet.read_row_groups(groups, names, use_threads=False)
+    return _select(file, selection, names, table, rows_before)
+
+
+def _stream(file: InputFile, selection: Selection, names: list[str]) -> Iterator[Piece]:
+    rows_before = 0
+    with _opened(file) as parquet:
+        for batch in parquet.iter_batches(limits.PIECE_ROWS, columns=names, use_threads=False):
+            yield partial(_select, file, selection, names, pa.Table.from_batches([batch]), rows_before)
+            rows_before += len(batch)
+
+
+def _select(
+    file: InputFile, selection: Selection, names: list[str], table: pa.Table, rows_before: int
+) -> Rows:
+    with parsing(file.name, "Parquet"):
+        table.validate(full=True)  # the Parquet reader takes strings to be UTF-8 unchecked
+        columns = [table[name] for name in names]
+    return select_rows(file.name, selection, columns, rows_before)

@@ -1,1 +1,0 @@
-"""Networks: ids, readers, and links in blocks."""

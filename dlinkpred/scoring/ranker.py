@@ -1,0 +1,117 @@
+"""Learned log-odds of a link: a linear model of compressed features, and boosted trees on what it misses."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+lazy import lightgbm
+
+from dlinkpred.engine.bundle import Bundle
+from dlinkpred.kernels.trees import MOST_LEAVES, add_trees
+from dlinkpred.scoring.features import Columns
+
+BASE_RATE = "base rate"
+
+
+def compress(values: np.ndarray, scale: float) -> np.ndarray:
+    """Linear below `scale` and logarithmic above, since path counts span many orders of magnitude."""
+    sizes = np.abs(values, dtype=np.float32)
+    sizes *= np.float32(1 / scale)
+    sizes += 1
+    return np.copysign(np.log(sizes, out=sizes), values, out=sizes)
+
+
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -60, 60))), np.float32)
+
+
+def tree_inputs(columns: Columns, log_odds: np.ndarray) -> np.ndarray:
+    """A row for each feature, and one for the linear model's answer."""
+    return np.array([*(values for _, values in columns), log_odds], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Bundle):
+    """A LightGBM model as text, and as the arrays of a kernel that evaluates it many times faster."""
+
+    text: str
+    features: np.ndarray
+    thresholds: np.ndarray
+    masks: np.ndarray
+    leaves: np.ndarray
+
+    @staticmethod
+    def of(booster: Any) -> Trees:
+        roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+        shape = len(roots), MOST_LEAVES - 1
+        features, limits, masks = np.zeros(shape, np.int64), np.zeros(shape), np.full(shape, -1)
+        leaves = np.zeros((len(roots), MOST_LEAVES), np.float32)
+
+        def lay_out(tree: int, node: dict[str, Any], first: int) -> int:
+            """Number the leaves below `node` from `first`; returns the next number."""
+            if "leaf_value" in node:
+                leaves[tree, first] = node["leaf_value"]
+                return first + 1
+            middle, split = lay_out(tree, node["left_child"], first), (tree, node["split_index"])
+            features[split], limits[split] = node["split_feature"], node["threshold"]
+            masks[split] = ~((1 << middle) - (1 << first))
+            return lay_out(tree, node["right_child"], middle)
+
+        for tree, root in enumerate(roots):
+            lay_out(tree, root, 0)
+        rounded = limits.astype(np.float32)
+        thresholds = np.where(rounded > limits, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        return Trees(booster.model_to_string(), features, thresholds, masks.astype(np.int32), leaves)
+
+    def add_to(self, log_odds: np.ndarray, inputs: np.ndarray) -> None:
+        add_trees(inputs, self.features, self.thresholds, self.masks, self.leaves, log_odds)
+
+    def shap_values(self, inputs: np.ndarray) -> np.ndarray:
+        """A row for each input, and a last one with the trees' mean."""
+        return np.asarray(
+            lightgbm.Booster(model_str=self.text).predict(inputs.T, pred_contrib=True, num_threads=1)
+        ).T
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker(Bundle):
+    scales: np.ndarray
+    means: np.ndarray
+    weights: np.ndarray
+    intercept: float
+    trees: Trees | None = None
+
+    def _terms(self, columns: Columns) -> Iterator[np.ndarray]:
+        for (_, values), scale, mean, weight in zip(
+            columns, self.scales, self.means, self.weights, strict=True
+        ):
+            term = compress(values, scale)
+            term -= mean
+            term *= weight
+            yield term
+
+    def linear(self, columns: Columns) -> np.ndarray:
+        """Added feature by feature, so that a pair gets the same bits in any batch."""
+        return np.asarray(sum(self._terms(columns), np.float32(self.intercept)))
+
+    def log_odds(self, columns: Columns) -> np.ndarray:
+        log_odds = self.linear(columns)
+        if self.trees:
+            self.trees.add_to(log_odds, tree_inputs(columns, log_odds))
+        return log_odds
+
+    def contributions(self, columns: Columns) -> dict[str, np.ndarray]:
+        """Each name's part in each pair's log-odds: its linear terms, and its SHAP values in the trees."""
+        terms = np.array(list(self._terms(columns)), float)
+        base = np.full(terms.shape[1], self.intercept)
+        if self.trees:
+            inputs = tree_inputs(columns, self.linear(columns))
+            *own, of_linear, expected = self.trees.shap_values(inputs)
+            shares = np.abs(terms) + 1e-12
+            terms, base = terms + own + of_linear * shares / shares.sum(axis=0), base + expected
+        parts: dict[str, Any] = defaultdict(float, {BASE_RATE: base})
+        for (name, _), term in zip(columns, terms):
+            parts[name] = parts[name] + term
+        return dict(parts)
