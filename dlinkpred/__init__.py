@@ -13,7 +13,7 @@ lazy from dlinkpred.api.evaluating import evaluate
 lazy from dlinkpred.api.inspecting import Concepts, concepts, ingest
 lazy from dlinkpred.api.predicting import explain, predict, score
 lazy from dlinkpred.engine.execution import execution
-lazy from dlinkpred.errors import InputError, RunError
+lazy from dlinkpred.errors import DataWarning, InputError, RunError
 lazy from dlinkpred.evaluation.results import Evaluation
 lazy from dlinkpred.evaluation.study import Study
 lazy from dlinkpred.graph.network import Network
@@ -78,6 +78,7 @@ __all__ = [
     "TSCN",
     "Auto",
     "Concepts",
+    "DataWarning",
     "Evaluation",
     "Explanation",
     "InputError",

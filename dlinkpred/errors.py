@@ -1,4 +1,4 @@
-"""The two ways in which a job fails with a message instead of a traceback."""
+"""What users are told when something is wrong: two errors, a warning, and the wording they share."""
 
 
 class InputError(ValueError):
@@ -7,6 +7,10 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """Sound input, but the run could not finish. The command line exits 1."""
+
+
+class DataWarning(UserWarning):
+    """Part of the input was not used: rows were dropped, or weights or direction ignored."""
 
 
 def option(name: str, value: str | float | None = None) -> str:
