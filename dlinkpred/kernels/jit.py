@@ -2,14 +2,15 @@
 
 import functools
 import logging
-import zlib
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
+
+from dlinkpred.kernels.caching import KernelCache
 
 Pointer = Any
 """The address of an array's element, from `machine.at`. The caller keeps the array alive."""
@@ -17,17 +18,14 @@ CSR = tuple[np.ndarray, np.ndarray]
 """A sparse 0/1 matrix: where each row starts, and the rows' sorted columns."""
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """A function that Python calls. It releases the GIL, and is cached on disk wherever that is possible."""
-    # The cache is filed under this name. By itself it would miss a change to a helper in another file.
-    function.__qualname__ += f"_{_SOURCES:08x}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install folder nor the user's cache is writable
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install folder nor the user's cache is writable
+        compiled._cache = KernelCache(function)
+    return compiled
 
 
 helper: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
