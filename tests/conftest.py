@@ -15,3 +15,20 @@ def shared():
     if not folder:
         pytest.skip("DLINKPRED_SHARED is not set")
     return Path(folder)
+
+
+def _fail_a_skip_in_ci(report):
+    """CI installs every program and has all data, so a skip there is a test that was lost."""
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome, report.longrepr = "failed", f"no test may skip in CI. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_a_skip_in_ci((yield))

@@ -1,5 +1,6 @@
 """The command as a process: messages, signals and exit codes."""
 
+import errno
 import gc
 import logging
 import os
@@ -7,8 +8,10 @@ import signal
 import sys
 import threading
 import traceback
-from contextlib import suppress
-from typing import NoReturn
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
 
 import click
 
@@ -18,6 +21,7 @@ from dlinkpred.errors import InputError, RunError
 from dlinkpred.text import printable
 lazy from dlinkpred.storage import shown, sweep
 
+_log = logging.getLogger("dlinkpred")
 _signals: list[int] = []
 """Those received. They decide the exit code, since libraries may turn an interrupt into another error."""
 
@@ -37,7 +41,30 @@ def _repeat_lost_interrupt(lost: sys.UnraisableHookArgs) -> None:
 
 
 def _say(message: object) -> None:
-    click.echo("\n".join(map(printable, with_flags(shown(message)).split("\n"))), err=True)
+    lines = with_flags(shown(message)).split("\n")
+    with suppress(OSError):  # nobody may be listening, and the job can do without
+        click.echo("\n".join(map(printable, lines)), err=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+@contextmanager
+def _own_warnings_as_notes() -> Iterator[None]:
+    """A file name and a line of our source mean nothing to the user of a command."""
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if category.__module__.partition(".")[0] == "dlinkpred":
+            _log.warning(message)
+        else:
+            show_other(message, category, *place)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def _report(error: BaseException) -> int:
@@ -46,7 +73,9 @@ def _report(error: BaseException) -> int:
         return 128 + (_signals[0] if _signals else signal.SIGINT)
     if isinstance(error, BrokenPipeError):
         return 141
-    if isinstance(error, InputError | RunError | OSError | MemoryError):
+    if isinstance(error, OSError) and error.errno == errno.EBADF and sys.__stdout__ is None:
+        _say("error: there is a result to print, but standard output is closed")
+    elif isinstance(error, InputError | RunError | OSError | MemoryError):
         _say(f"error: {str(error) or 'out of memory'}")
     else:
         _say(traceback.format_exc())
@@ -56,7 +85,7 @@ def _report(error: BaseException) -> int:
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
     try:
-        with dlinkpred.make_context("dlinkpred", list(arguments)) as context:
+        with _own_warnings_as_notes(), dlinkpred.make_context("dlinkpred", list(arguments)) as context:
             dlinkpred.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as stop:
@@ -70,13 +99,24 @@ def run(arguments: list[str]) -> int:
 
 
 def show_notes() -> None:
-    log = logging.getLogger("dlinkpred")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    _log.addHandler(_Notes())
+    _log.setLevel(logging.INFO)
+    _log.propagate = False
+
+
+def _fill_closed_streams() -> None:
+    """Else the next file to be opened takes a closed stream's number, and gets what libraries print.
+
+    Standard output stays unwritable, so that a result is never lost in silence.
+    """
+    streams = [("stdin", "r", os.O_RDONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)]
+    for name, mode, access in streams:
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def main() -> NoReturn:
+    _fill_closed_streams()
     show_notes()
     # Tasks use one BLAS thread each, so starting OpenBLAS's own would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

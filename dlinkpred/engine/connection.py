@@ -35,6 +35,26 @@ def _seconds(timeout: str) -> float:
         raise InputError(f"{_variable(timeout)} must be a time such as 30s, not {setting!r}") from None
 
 
+class _Client(distributed.Client):
+    """Leaves nothing for the garbage collector to close."""
+
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super().close(*arguments, **options)
+        finally:
+            self._loop_runner.stop()  # Dask leaves the thread running if the client has closed itself
+
+    def __del__(self) -> None:
+        """Dask's closes the client, which takes a lock that the interrupted thread may be holding."""
+
+
 @contextmanager
 def connected(address: str | None) -> Iterator[distributed.Client]:
     """A client that the user's own Dask collections run on too, while the block lasts."""
@@ -60,7 +80,7 @@ def _connect(address: str | None) -> distributed.Client:
         if not address:
             _wait_for_file(str(file), patience)
         where = {"address": address} if address else {"scheduler_file": file}
-        return distributed.Client(**where, timeout=patience, set_as_default=False, name="dlinkpred")
+        return _Client(**where, timeout=patience, set_as_default=False, name="dlinkpred")
     except (OSError, TypeError, ValueError, RuntimeError) as error:
         reason = error.__cause__ or error
         raise RunError(shown(f"cannot reach the Dask scheduler at {address or file}: {reason}")) from None

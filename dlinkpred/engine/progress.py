@@ -1,7 +1,9 @@
 """What a run tells its user: notes through the `dlinkpred` logger, and bars on stderr for long work."""
 
+import functools
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -32,6 +34,16 @@ def note(message: str) -> None:
         log.info(message)
 
 
+@functools.cache
+def _bar_class() -> type[tqdm]:
+    class Bar(tqdm):
+        monitor_interval = 0  # no thread that outlives the bar
+
+    # tqdm's own lock is a semaphore between processes, which an abrupt exit reports as leaked.
+    Bar.set_lock(threading.RLock())
+    return Bar
+
+
 @contextmanager
 def progress(label: str | None, total: int | None, unit: str = "task") -> Iterator[Callable[[int], object]]:
     """Yields a function that advances the bar. Work of under two seconds shows none."""
@@ -39,7 +51,7 @@ def progress(label: str | None, total: int | None, unit: str = "task") -> Iterat
         yield lambda _: None
         return
     interval = 0.2 if sys.stderr.isatty() else 5.0  # a log keeps every redraw
-    with tqdm(
+    with _bar_class()(
         desc=label,
         total=total,
         unit=unit,

@@ -22,7 +22,62 @@ def test_a_small_prediction_keeps_its_streams_apart_and_imports_nothing_heavy():
     assert "read shop.csv (user, item): bipartite, 4 × 4 nodes, 9 links" in done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numba" in imported
+    assert "Warning" not in done.stderr
     assert imported.isdisjoint({"pandas", "distributed", "matplotlib", "pydantic", "lightgbm", "sqlglot"})
+
+
+def test_a_progress_bar_leaves_nothing_behind_at_an_abrupt_exit():
+    program = """
+import os, threading
+from dlinkpred.engine.progress import progress
+with progress("work", 1) as advance:
+    advance(1)
+os._exit(threading.active_count() - 1)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_notes_and_our_own_warnings_are_plain_lines_that_name_flags():
+    program = r"""
+import logging, warnings
+from dlinkpred.cli import main
+from dlinkpred.cli.commands import dlinkpred
+from dlinkpred.errors import option
+
+@dlinkpred.command()
+def talk():
+    logging.getLogger("dlinkpred").info(f"raise {option('top_k')} for \x1b[2J")
+    ours = type("Ours", (UserWarning,), {"__module__": "dlinkpred.errors"})
+    warnings.warn(f"2 rows dropped; try {option('kind', 'bipartite')}", ours)
+    warnings.warn("from a library")
+
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "talk"], capture_output=True, text=True, check=True)
+    note, ours, theirs, *_ = done.stderr.splitlines()
+    assert (note, ours) == (r"raise --top-k for \x1b[2J", "2 rows dropped; try --kind bipartite")
+    assert theirs.endswith("UserWarning: from a library")
+
+
+def in_shell(line, redirection):
+    command = ["sh", "-c", f'exec "$@" {redirection}', "sh", *COMMAND, *line.split()]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.usefixtures("cli")
+@pytest.mark.parametrize("line", ["--help", "methods", "predict shop.csv --method ra"])
+def test_a_result_for_a_closed_standard_output_is_an_error(line):
+    done = in_shell(line, ">&-")
+    assert done.returncode == 1
+    assert done.stderr.endswith("standard output is closed\n") and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("redirection", [">&-", "<&- >&- 2>&-", "2</dev/null"])
+def test_a_job_that_writes_a_file_needs_no_streams(cli, redirection):
+    cli("predict shop.csv --method ra -o expected.csv")
+    assert in_shell("predict shop.csv --method ra -o out.csv", redirection).returncode == 0
+    assert Path("out.csv").read_text() == Path("expected.csv").read_text()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Workers that die, join late, are missing or are unfit; schedulers that are out of reach."""
 
+import gc
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import dask.config
@@ -102,6 +104,23 @@ def test_an_unreachable_scheduler(job):
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:port", "pigeon://127.0.0.1:1"])
 def test_a_malformed_address(job, address):
     assert_refused(attempt(*job, "--scheduler", address), 1, "cannot reach the Dask scheduler", address)
+
+
+@pytest.mark.parametrize("address", ["tcp://127.0.0.1:port", "pigeon://127.0.0.1:1", "tcp://127.0.0.1:{}"])
+def test_a_failed_connection_leaves_nothing_for_the_collector(job, address, monkeypatch):
+    """The collector can strike while the next client holds the lock that closing this one takes."""
+    threads, stopped = set(threading.enumerate()), []
+    gc.collect()
+    gc.disable()
+    try:
+        with dask.config.set({"dlinkpred.connect-timeout": "100ms"}):
+            assert attempt(*job, "--scheduler", address.format(free_port()))[0] == 1
+        assert "IO loop" not in {thread.name for thread in set(threading.enumerate()) - threads}
+        monkeypatch.setattr(distributed.utils.LoopRunner, "stop", stopped.append)
+        gc.collect()
+    finally:
+        gc.enable()
+    assert not stopped
 
 
 def test_a_missing_scheduler_file(job, tmp_path):
