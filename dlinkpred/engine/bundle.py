@@ -20,7 +20,7 @@ class Bundle:
 
     types: ClassVar[dict[str, type[Bundle]]] = {}
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, tag: str | None = None) -> None:
         Bundle.types[cls.__name__] = cls
 
     def __post_init__(self) -> None:
@@ -33,11 +33,15 @@ class Bundle:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self.parts().values())
+        return _construct, (type(self), self.parts())
 
     def __sizeof__(self) -> int:
         """Dask places and spills results by their size."""
         return _size(list(self.parts().values()), set())
+
+
+def _construct(cls: type[Bundle], fields: dict[str, Any]) -> Bundle:
+    return cls(**fields)
 
 
 def _size(value: Any, seen: set[int]) -> int:
@@ -119,7 +123,9 @@ def _rebuild(content: bytes, given: Bundle | None) -> Any:
             if "array" in part:
                 return arrays[part["array"]]
             if "bundle" in part:
-                return Bundle.types[part["bundle"]](*rebuild(part["parts"]).values())
+                fields = rebuild(part["parts"])
+                columns = {name: fields.pop(name) for name in ("time", "weight") if name in fields}
+                return Bundle.types[part["bundle"]](*fields.values(), **columns)
             return {key: rebuild(item) for key, item in part["dict"].items()}
 
         return rebuild(json.loads(arrays["layout"].tobytes()))

@@ -1,8 +1,6 @@
-"""Links as workers hold them: rows of a sparse 0/1 matrix.
+"""Links as workers hold them: rows of a sparse 0/1 matrix, perhaps with a time and a weight for each."""
 
-Between blocks a link travels as a key, `row << 32 | column`, whose order is the order of the rows.
-"""
-
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,36 +9,19 @@ import numpy as np
 lazy import scipy.sparse
 
 from dlinkpred.engine.bundle import Bundle
+from dlinkpred.graph.keys import (
+    LinkColumns,
+    LinkList,
+    both_ways,
+    distinct,
+    from_keys,
+    join_columns,
+    mirrored,
+    to_keys,
+)
 from dlinkpred.kernels.products import diagonal_places, find_pairs
 
-
-def to_keys(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    keys = rows.astype(np.int64)
-    keys <<= 32
-    keys |= columns
-    return keys
-
-
-def from_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
-
-
-def mirrored(keys: np.ndarray) -> np.ndarray:
-    rows, columns = from_keys(keys)
-    return to_keys(columns, rows)
-
-
-def both_ways(keys: np.ndarray) -> np.ndarray:
-    return np.concatenate([keys, mirrored(keys)])
-
-
-def distinct(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """The sorted union of arrays of keys."""
-    keys = np.concatenate([np.empty(0, np.int64), *parts])
-    keys.sort()
-    is_new = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
-    return keys[is_new]
+__all__ = ["Block", "Graph", "both_ways", "distinct", "from_keys", "mirrored", "running_sum", "to_keys"]
 
 
 def running_sum(counts: np.ndarray) -> np.ndarray:
@@ -49,8 +30,11 @@ def running_sum(counts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Block(Bundle):
-    """Consecutive rows, from `first` on, in compressed sparse row form with sorted columns."""
+class Block(LinkColumns, tag="block"):
+    """Consecutive rows, from `first` on, in compressed sparse row form with sorted columns.
+
+    A block made with `repeats` may hold a pair several times, in the order of its times.
+    """
 
     first: int
     width: int
@@ -58,23 +42,30 @@ class Block(Bundle):
     indices: np.ndarray
 
     @staticmethod
-    def of_keys(parts: Sequence[np.ndarray], first: int, stop: int, width: int) -> Block:
-        """From keys in any order, with repeats."""
-        keys = distinct(parts)
-        indptr = np.searchsorted(keys, np.arange(first, stop + 1) << 32)
-        return Block(first, width, indptr, keys.astype(np.int32))
+    def of_keys(
+        parts: Sequence[np.ndarray | LinkList], first: int, stop: int, width: int, repeats: bool = False
+    ) -> Block:
+        """From links in any order. Without `repeats`, a pair gets its first time and its weights' sum."""
+        links = LinkList.in_order(parts)
+        if not repeats:
+            links = links.merged()
+        indptr = np.searchsorted(links.keys, np.arange(first, stop + 1) << 32)
+        return Block(first, width, indptr, links.keys.astype(np.int32), **links.link_columns())
 
     @staticmethod
     def stack(blocks: Sequence[Block], first: int, stop: int) -> Block:
         """Rows `first` to `stop` of consecutive blocks."""
         if (blocks[0].first, blocks[0].stop) == (first, stop):
             return blocks[0]
-        degrees, columns = [], []
+        degrees, indices, columns = [], [], []
         for block in blocks:
             indptr = block.indptr[max(first - block.first, 0) : stop - block.first + 1]
+            places = slice(indptr[0], indptr[-1])
             degrees.append(np.diff(indptr))
-            columns.append(block.indices[indptr[0] : indptr[-1]])
-        return Block(first, blocks[0].width, running_sum(np.concatenate(degrees)), np.concatenate(columns))
+            indices.append(block.indices[places])
+            columns.append(block.link_columns(places))
+        indptr = running_sum(np.concatenate(degrees))
+        return Block(first, blocks[0].width, indptr, np.concatenate(indices), **join_columns(columns))
 
     @property
     def height(self) -> int:
@@ -98,6 +89,19 @@ class Block(Bundle):
     def keys(self) -> np.ndarray:
         return to_keys(self.rows(), self.indices)
 
+    def link_list(self) -> LinkList:
+        return LinkList(self.keys(), **self.link_columns())
+
+    def digest(self) -> bytes:
+        """A hash of the links and their columns."""
+        content = hashlib.sha256(self.degrees().tobytes() + self.indices.tobytes())
+        for name, values in self.link_columns().items():
+            content.update(name.encode() + values.tobytes())
+        return content.digest()
+
+    def _select(self, first: int, indptr: np.ndarray, places: np.ndarray | slice) -> Block:
+        return Block(first, self.width, indptr, self.indices[places], **self.link_columns(places))
+
     def neighbours(self, row: int) -> np.ndarray:
         return self.indices[self.indptr[row - self.first] : self.indptr[row - self.first + 1]]
 
@@ -105,18 +109,26 @@ class Block(Bundle):
         """The given rows, numbered from 0."""
         if len(rows) and (np.diff(rows) == 1).all():
             indptr = self.indptr[rows[0] - self.first : rows[-1] - self.first + 2]
-            return Block(0, self.width, indptr - indptr[0], self.indices[indptr[0] : indptr[-1]])
+            return self._select(0, indptr - indptr[0], slice(indptr[0], indptr[-1]))
         firsts, stops = self.indptr[rows - self.first], self.indptr[rows - self.first + 1]
         indptr = running_sum(stops - firsts)
-        links = np.repeat(firsts - indptr[:-1], stops - firsts) + np.arange(indptr[-1])
-        return Block(0, self.width, indptr, self.indices[links])
+        places = np.repeat(firsts - indptr[:-1], stops - firsts) + np.arange(indptr[-1])
+        return self._select(0, indptr, places)
 
     def where(self, kept: np.ndarray) -> Block:
         """The links that a mask keeps."""
-        return Block(self.first, self.width, running_sum(kept)[self.indptr], self.indices[kept])
+        return self._select(self.first, running_sum(kept)[self.indptr], kept)
+
+    def before(self, cutoff: float) -> Block:
+        """The links whose time is less than `cutoff`; all of them if they have no time."""
+        return self if self.time is None else self.where(self.time < cutoff)
+
+    def merged(self) -> Block:
+        """Each pair once, with its first time and the sum of its weights."""
+        return Block.of_keys([self.link_list()], self.first, self.stop, self.width)
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's place in `indices`, or -1."""
+        """Each key's first place in `indices`, or -1."""
         return np.asarray(find_pairs(self.arrays, keys - (self.first << 32)))
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
@@ -126,9 +138,13 @@ class Block(Bundle):
         return self.where(~other.holds(self.keys()))
 
     def union(self, other: Block) -> Block:
-        return Block.of_keys([self.keys(), other.keys()], self.first, self.stop, self.width)
+        """With the link columns that both have. A pair that both hold keeps the values that it has here."""
+        if self.link_columns() and other.link_columns():
+            other = other.without(self)
+        return Block.of_keys([self.link_list(), other.link_list()], self.first, self.stop, self.width)
 
     def with_diagonal(self) -> Block:
+        """These pairs and each row with itself, without link columns."""
         rows = np.arange(self.first, self.stop)
         places = diagonal_places(self.arrays, self.first)
         is_new = places >= 0
@@ -136,7 +152,8 @@ class Block(Bundle):
         return Block(self.first, self.width, self.indptr + running_sum(is_new), columns)
 
     def transposed(self) -> Block:
-        return Block.of_keys([to_keys(self.indices, self.rows())], 0, self.width, self.stop)
+        links = LinkList(to_keys(self.indices, self.rows()), **self.link_columns())
+        return Block.of_keys([links], 0, self.width, self.stop, repeats=True)
 
     def to_scipy(self, dtype: type = np.float32) -> scipy.sparse.csr_array:
         ones: np.ndarray = np.ones(len(self.indices), dtype)
@@ -144,19 +161,28 @@ class Block(Bundle):
 
 
 @dataclass(frozen=True, eq=False)
-class Graph(Bundle):
-    """A whole network on one worker, by source and by target. In a unipartite one these are one block."""
+class Graph(Bundle, tag="graph"):
+    """All links of a relation on one worker, by source and by target."""
 
     by_source: Block
     by_target: Block
+    same_nodes: bool
+    """Whether sources and targets are one set of nodes."""
+    symmetric: bool
+    """Whether links have no direction. Each is then held both ways, and the two blocks are equal."""
 
     @staticmethod
-    def of(links: Block, bipartite: bool) -> Graph:
-        return Graph(links, links.transposed() if bipartite else links)
+    def of(links: Block, bipartite: bool, directed: bool = False) -> Graph:
+        symmetric = not bipartite and not directed
+        return Graph(links, links if symmetric else links.transposed(), not bipartite, symmetric)
+
+    def with_links(self, links: Block) -> Graph:
+        """The same kind of graph, with other links."""
+        return Graph.of(links, self.bipartite, directed=not self.symmetric)
 
     @property
     def bipartite(self) -> bool:
-        return self.by_source is not self.by_target
+        return not self.same_nodes
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -169,9 +195,11 @@ class Graph(Bundle):
 
     @cached_property
     def adjacency(self) -> Block:
-        """The symmetric matrix of all nodes: [[0, B], [Bᵀ, 0]] for a bipartite network."""
-        if not self.bipartite:
+        """The symmetric 0/1 matrix of all nodes: [[0, B], [Bᵀ, 0]] for a bipartite network."""
+        if self.symmetric:
             return self.by_source
+        if self.same_nodes:
+            return Block.of_keys([self.by_source.keys(), self.by_target.keys()], 0, *self.shape)
         indptr = np.concatenate(
             [self.by_source.indptr, self.by_source.indptr[-1] + self.by_target.indptr[1:]]
         )
@@ -179,4 +207,4 @@ class Graph(Bundle):
         return Block(0, sum(self.shape), indptr, columns)
 
     def transposed(self) -> Graph:
-        return Graph(self.by_target, self.by_source)
+        return Graph(self.by_target, self.by_source, self.same_nodes, self.symmetric)

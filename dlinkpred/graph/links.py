@@ -4,13 +4,15 @@ import bisect
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from dlinkpred.engine.execution import compute, persist
+from dlinkpred.engine.execution import compute, compute_one, persist
 from dlinkpred.engine.lazy import Lazy, literal, task
-from dlinkpred.graph.blocks import Block, mirrored, running_sum
+from dlinkpred.graph.blocks import Block, running_sum
+from dlinkpred.graph.keys import LinkList
 
 BLOCK_SIZE = 1 << 21
 """Links plus four times the rows, in one block."""
@@ -33,9 +35,11 @@ def block_bounds(degrees: np.ndarray) -> list[int]:
     return weighted_bounds(degrees + 4, -(-int(degrees.sum() + 4 * len(degrees)) // BLOCK_SIZE))
 
 
-def _cut_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
-    keys = np.sort(keys)
-    return [part.copy() for part in np.split(keys, np.searchsorted(keys, np.array(bounds[1:-1]) << 32))]
+def _cut_keys(part: np.ndarray | LinkList, bounds: list[int]) -> list[LinkList]:
+    links = LinkList.in_order([part])
+    cuts = np.searchsorted(links.keys, np.array(bounds) << 32)
+    # Copies, so that each piece's memory is freed once its block is made.
+    return [links.take(slice(*span)).copy() for span in itertools.pairwise(cuts)]
 
 
 def _group_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
@@ -71,25 +75,35 @@ def _count_links(block: Block) -> int:
     return len(block.indices)
 
 
-def _mirror_block(block: Block) -> np.ndarray:
-    return mirrored(block.keys())
+def _mirror_block(block: Block) -> LinkList:
+    return block.link_list().mirrored()
+
+
+def _name_columns(block: Block) -> list[str]:
+    return list(block.link_columns())
 
 
 @dataclass(frozen=True)
 class Links:
     bounds: list[int]
+    """The first row of each block, and the number of rows."""
     width: int
     blocks: list[Lazy[Block]]
 
     @staticmethod
-    def of_keys(parts: Sequence[Lazy[np.ndarray]], bounds: list[int], width: int) -> Links:
-        """Send keys, in any order and with repeats, to the blocks of their rows."""
+    def of_keys(parts: Sequence[Lazy[Any]], bounds: list[int], width: int, repeats: bool = False) -> Links:
+        """Send links to the blocks of their rows. Each part is an array of keys or a `LinkList`.
+
+        Without `repeats` a pair is kept once, with its first time and the sum of its weights.
+        """
         if len(bounds) == 2:
-            return Links(bounds, width, [task(Block.of_keys, list(parts), *bounds, width, name="make-block")])
-        cuts = [task(_cut_keys, part, bounds) for part in parts]
+            pieces = [list(parts)]
+        else:
+            cuts = [task(_cut_keys, part, bounds) for part in parts]
+            pieces = [[cut.item(number) for cut in cuts] for number in range(len(bounds) - 1)]
         blocks = [
-            task(Block.of_keys, [cut.item(number) for cut in cuts], first, stop, width, name="make-block")
-            for number, (first, stop) in enumerate(itertools.pairwise(bounds))
+            task(Block.of_keys, some, first, stop, width, repeats, name="make-block")
+            for some, (first, stop) in zip(pieces, itertools.pairwise(bounds))
         ]
         return Links(bounds, width, blocks)
 
@@ -100,6 +114,11 @@ class Links:
     @property
     def height(self) -> int:
         return self.bounds[-1]
+
+    @cached_property
+    def link_columns(self) -> list[str]:
+        """Which of "time" and "weight" the links have."""
+        return compute_one(task(_name_columns, self.blocks[0]))
 
     def _span(self, first: int, stop: int) -> tuple[int, int]:
         low = min(bisect.bisect_right(self.bounds, first), len(self.blocks)) - 1
@@ -123,6 +142,10 @@ class Links:
     def cut(self, bounds: list[int]) -> Links:
         return Links(bounds, self.width, [self.rows(*span) for span in itertools.pairwise(bounds)])
 
+    def balanced(self) -> Links:
+        """Persisted in blocks of even size, whose bounds follow from the links alone."""
+        return self.cut(block_bounds(self.persist().degrees())).persist()
+
     def map(self, function: Callable[..., Block], *arguments: Any) -> Links:
         return Links(self.bounds, self.width, [task(function, block, *arguments) for block in self.blocks])
 
@@ -139,6 +162,12 @@ class Links:
     def union(self, other: Links) -> Links:
         return self._combine(Block.union, other)
 
+    def degrees(self) -> np.ndarray:
+        return np.concatenate(compute([task(Block.degrees, block) for block in self.blocks]))
+
+    def digests(self) -> list[bytes]:
+        return compute([task(Block.digest, block, name="hash-block") for block in self.blocks])
+
     def counts(self) -> list[Lazy[int]]:
         return [task(_count_links, block) for block in self.blocks]
 
@@ -146,7 +175,8 @@ class Links:
         return sum(compute(self.counts()))
 
     def transposed(self, bounds: list[int]) -> Links:
-        return Links.of_keys([task(_mirror_block, block) for block in self.blocks], bounds, self.height)
+        mirrors = [task(_mirror_block, block) for block in self.blocks]
+        return Links.of_keys(mirrors, bounds, self.height, repeats=True)
 
     def persist(self, label: str | None = None) -> Links:
         persist(self.blocks, label)

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import itertools
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,11 +13,14 @@ lazy import sparse
 
 from dlinkpred.engine.execution import compute, persist, require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.ids import Ids
+from dlinkpred.graph.keys import LinkList
 from dlinkpred.graph.links import Links, block_bounds
+from dlinkpred.graph.relations import Relation, Role
 
-Kind = Literal["bipartite", "unipartite"]
+Kind = Literal["bipartite", "unipartite", "directed"]
 
 
 def _column_degrees(block: Block) -> np.ndarray:
@@ -27,12 +31,18 @@ def _add_up(parts: list[np.ndarray]) -> np.ndarray:
     return np.asarray(sum(parts))
 
 
-def _hash_block(block: Block) -> bytes:
-    return hashlib.sha256(block.degrees().tobytes() + block.indices.tobytes()).digest()
+def _assemble_network(
+    names: list[str], tables: list[Ids], outlines: list[tuple[Any, ...]], blocks: list[Block]
+) -> Network:
+    target, *evidence = (
+        Relation(name, joined, symmetric, Links.of_block(block), role)
+        for (name, joined, symmetric, role), block in zip(outlines, blocks)
+    )
+    return Network.of_relations(dict(zip(names, tables)), target, evidence)
 
 
-def _assemble_network(kind: Kind, sources: Ids, targets: Ids, links: Block) -> Network:
-    return Network.of(kind, sources, targets, Links.of_block(links))
+def _both_ways(block: Block) -> LinkList:
+    return block.link_list().both_ways()
 
 
 def _to_sparse(block: Block) -> Any:
@@ -41,45 +51,185 @@ def _to_sparse(block: Block) -> Any:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Network:
-    """Undirected, unweighted links between sources and targets.
+    """Nodes, the relation whose missing links are wanted, and other relations as evidence.
 
-    In a unipartite network the two are the same nodes, and `links` holds each link in both directions.
+    `dlinkpred.read` makes one, and every function that takes a file of links takes a network too. The ids
+    and degrees are on the client, and the links are in blocks on the workers.
+
+    Attributes
+    ----------
+    kind : {"bipartite", "unipartite", "directed"}
+        Links join two sets of nodes, or one set without direction, or one set with direction.
+    shape : tuple of int
+        The numbers of sources and of targets.
+    n_links : int
+        A link without direction counts once.
+    sources, targets : Ids
+        The nodes of each side. `texts` has their ids as an Arrow array, and `labels` their labels or None.
+    source_degrees, target_degrees : numpy.ndarray
+        Each node's number of links, in the order of the ids.
+    evidence : tuple of Relation
+        The relations beside the one to predict, such as known absent links.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> network = dlinkpred.read([("ann", "tea"), ("ann", "jam"), ("bo", "tea")])
+    >>> network.kind, network.shape, network.n_links
+    ('bipartite', (2, 2), 3)
+    >>> dict(zip(network.targets.texts.to_pylist(), network.target_degrees.tolist()))
+    {'jam': 1, 'tea': 2}
     """
 
-    kind: Kind
-    sources: Ids
-    targets: Ids
-    links: Links
+    nodes: dict[str, Ids]
+    """The node tables: "source" and "target", or "node" for both; and any that only evidence joins."""
+    target: Relation
+    """Holds each pair once, with its first time."""
     source_degrees: np.ndarray
     target_degrees: np.ndarray
     columns: tuple[str, str] = ("source", "target")
     """The input's names for the two sides; other files of pairs are read by them."""
-    absent: Links | None = None
-    """Pairs known to have no link. Only an evaluation looks at them."""
     files: tuple[str, ...] = ()
     """What it was read from, which no output may replace."""
+    absent: Links | None = None
+    """Pairs known to have no link."""
+    history: Links | None = None
+    """If the links have times: every row of the input, repeats included, by source, target and time."""
+    side: tuple[Relation, ...] = ()
+    """All other evidence: attributes, similarities and links of other types."""
 
     @staticmethod
     def of(kind: Kind, sources: Ids, targets: Ids, links: Links, **rest: Any) -> Network:
+        """From links that hold each pair once; in a unipartite network, in both directions."""
+        if kind == "bipartite":
+            nodes, tables = {"source": sources, "target": targets}, ("source", "target")
+        else:
+            nodes, tables = {"node": sources}, ("node", "node")
+        target = Relation("links", tables, kind == "unipartite", links, "target")
+        return Network.of_relations(nodes, target, **rest)
+
+    @staticmethod
+    def of_rows(kind: Kind, sources: Ids, targets: Ids, rows: Links, **rest: Any) -> Network:
+        """From links made with `repeats`. If they have times, all of them are kept as the history."""
+        history = rows.balanced() if "time" in rows.persist().link_columns else None
+        return Network.of(kind, sources, targets, rows.map(Block.merged), history=history, **rest)
+
+    @staticmethod
+    def of_relations(
+        nodes: dict[str, Ids], target: Relation, evidence: Iterable[Relation] = (), **rest: Any
+    ) -> Network:
+        """Counts the degrees, and cuts the target into even blocks."""
+        links = target.links
         degrees = [task(Block.degrees, block) for block in links.blocks]
         by_column = []
-        if kind == "bipartite":
+        if not target.symmetric:
             by_column = [tree_reduce(_add_up, [task(_column_degrees, block) for block in links.blocks])]
         persist([*links.blocks, *degrees, *by_column], "building blocks")
         source_degrees = np.concatenate(compute(degrees))
         target_degrees = compute(by_column)[0] if by_column else source_degrees
-        links = links.cut(block_bounds(source_degrees)).persist()
-        return Network(kind, sources, targets, links, source_degrees, target_degrees, **rest)
+        target = target.with_links(links.cut(block_bounds(source_degrees)).persist())
+        return Network(nodes, target, source_degrees, target_degrees, **rest).with_evidence(*evidence)
 
-    def with_links(self, links: Links) -> Network:
-        """The same nodes with other links, and no knowledge of absent ones."""
-        return Network.of(
-            self.kind, self.sources, self.targets, links, columns=self.columns, files=self.files
-        )
+    def with_links(self, links: Links, evidence: Iterable[Relation] = ()) -> Network:
+        """The same nodes with other links, and only the evidence that is given."""
+        target = self.target.with_links(links)
+        return Network.of_relations(self.nodes, target, evidence, columns=self.columns, files=self.files)
+
+    def with_evidence(self, *relations: Relation, nodes: dict[str, Ids] | None = None) -> Network:
+        """With more evidence, and the new node tables that it joins. A relation replaces one of its name."""
+        nodes = (nodes or {}) | self.nodes
+        side = {relation.name: relation for relation in self.side}
+        own: dict[str, Any] = {}
+        for relation in relations:
+            shape = tuple(len(nodes[name]) for name in relation.tables)
+            if (relation.links.height, relation.links.width) != shape:
+                raise ValueError(f"the links of {relation.name!r} do not fit the tables {relation.tables}")
+            relation.links.persist()
+            if relation.role == "side":
+                side[relation.name] = relation
+            else:
+                own[relation.role] = relation.links
+        return dataclasses.replace(self, nodes=nodes, side=tuple(side.values()), **own)
+
+    @property
+    def evidence(self) -> tuple[Relation, ...]:
+        """Every relation but the target. `role` tells known absent links and the history from the rest."""
+        own: dict[Role, Links | None] = {"absent": self.absent, "history": self.history}
+        tables = self.target.tables
+        found = [Relation(role, tables, self.symmetric, links, role) for role, links in own.items() if links]
+        return *found, *self.side
+
+    def hiding(self, hidden: Links) -> Network:
+        """The network without these links, and without whatever in its evidence would give them away."""
+        return self.with_links(self.links.without(hidden), self._evidence_without(hidden, self.evidence))
+
+    def _evidence_without(self, hidden: Links, evidence: Iterable[Relation]) -> list[Relation]:
+        # A side relation may repeat a directed target either way round, so it loses pairs both ways. It
+        # loses the known ones too: else a gap beside a known link would show that the reverse one is hidden.
+        telling = self.links if self.kind == "directed" else hidden
+        return [
+            relation.without_pairs(self.target.with_links(telling))
+            if relation.role == "side"
+            else relation.with_links(relation.links.without(hidden))
+            for relation in evidence
+        ]
+
+    def before(self, cutoff: float) -> Network:
+        """The network as it was just before `cutoff`, on the same nodes.
+
+        Evidence without times stays, except where it would give away a later link.
+        """
+        if not self.timed:
+            raise InputError(f"this network's links have no times; name their column with {option('time')}")
+        links = (self.history or self.links).map(Block.before, cutoff).map(Block.merged).persist()
+        later = self.links.without(links)
+        evidence = []
+        for relation in self.evidence:
+            if "time" in relation.links.link_columns:
+                evidence.append(relation.with_links(relation.links.map(Block.before, cutoff)))
+            else:
+                evidence += self._evidence_without(later, [relation])
+        return self.with_links(links, evidence)
+
+    @property
+    def links(self) -> Links:
+        return self.target.links
+
+    @property
+    def sources(self) -> Ids:
+        return self.nodes[self.target.tables[0]]
+
+    @property
+    def targets(self) -> Ids:
+        return self.nodes[self.target.tables[1]]
+
+    @property
+    def same_nodes(self) -> bool:
+        """Whether sources and targets are one set of nodes, so that no node pairs with itself."""
+        return self.target.same_nodes
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether links have no direction. `links` then holds each one both ways."""
+        return self.target.symmetric
 
     @property
     def bipartite(self) -> bool:
-        return self.kind == "bipartite"
+        return not self.same_nodes
+
+    @property
+    def kind(self) -> Kind:
+        if self.bipartite:
+            return "bipartite"
+        return "unipartite" if self.symmetric else "directed"
+
+    @property
+    def timed(self) -> bool:
+        return "time" in self.links.link_columns
+
+    @property
+    def weighted(self) -> bool:
+        return "weight" in self.links.link_columns
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -87,35 +237,42 @@ class Network:
 
     @property
     def n_nodes(self) -> int:
-        return sum(self.shape) if self.bipartite else len(self.sources)
+        return len(self.sources) if self.same_nodes else sum(self.shape)
 
     @cached_property
     def n_entries(self) -> int:
-        """The ones in the matrix: twice the links of a unipartite network."""
+        """The ones in the matrix: twice the links of a symmetric network."""
         return int(self.source_degrees.sum())
 
     @property
     def n_links(self) -> int:
-        return self.n_entries if self.bipartite else self.n_entries // 2
+        return self.n_entries // 2 if self.symmetric else self.n_entries
 
     @property
     def n_pairs(self) -> int:
         height, width = self.shape
-        return height * width if self.bipartite else height * (height - 1) // 2
+        ordered = height * (width - 1) if self.same_nodes else height * width
+        return ordered // 2 if self.symmetric else ordered
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the kind, the ids and the links."""
-        blocks = compute([task(_hash_block, block) for block in self.links.blocks])
-        parts = [self.kind.encode(), *self.sources.content(), *self.targets.content(), *blocks]
+        """A hash of the kind, the ids, and every relation's links with their columns."""
+        parts = [self.kind.encode(), *self.sources.content(), *self.targets.content(), *self.links.digests()]
+        for name in sorted(self.nodes.keys() - self.target.tables):
+            parts += [name.encode(), *self.nodes[name].content()]
+        for relation in self.evidence:
+            parts += [repr(relation.outline).encode(), *relation.links.balanced().digests()]
         return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
 
     @cached_property
+    def lazy_nodes(self) -> dict[str, Lazy[Ids]]:
+        """The node tables, sent to the workers once."""
+        return dict(zip(self.nodes, persist([literal(table, "ids") for table in self.nodes.values()])))
+
+    @property
     def lazy_ids(self) -> tuple[Lazy[Ids], Lazy[Ids]]:
-        """The two id tables, sent to the workers once."""
-        sources = literal(self.sources, "ids")
-        targets = literal(self.targets, "ids") if self.bipartite else sources
-        persist([sources, targets])
+        """The sources and the targets, on the workers."""
+        sources, targets = (self.lazy_nodes[name] for name in self.target.tables)
         return sources, targets
 
     @property
@@ -127,20 +284,38 @@ class Network:
     def graph(self) -> Lazy[Graph]:
         """All links on one worker, for the methods that follow paths."""
         require_memory(self.graph_bytes, "the whole network", "mf-nss, mf-rns and pa work from blocks")
-        return persist([task(Graph.of, self.links.whole(), self.bipartite, name="join-blocks")])[0]
+        return persist([self.target.graph()])[0]
 
     @cached_property
     def transposed(self) -> Network:
-        if not self.bipartite:
+        """With sources and targets swapped. The node tables keep their names."""
+        if self.symmetric:
             return self
-        links = self.links.transposed(block_bounds(self.target_degrees)).persist("transposing")
-        degrees = self.target_degrees, self.source_degrees
-        return Network(self.kind, self.targets, self.sources, links, *degrees, files=self.files)
+        target = self.target.transposed(block_bounds(self.target_degrees))
+        target.links.persist("transposing")
+        swapped = Network(self.nodes, target, self.target_degrees, self.source_degrees, files=self.files)
+        return swapped.with_evidence(
+            *(relation if relation.role == "side" else relation.transposed() for relation in self.evidence)
+        )
+
+    @cached_property
+    def undirected(self) -> Network:
+        """For methods that know no direction: a directed network's links both ways, with no evidence."""
+        if self.kind != "directed":
+            return self
+        parts = [task(_both_ways, block) for block in self.links.blocks]
+        links = Links.of_keys(parts, self.links.bounds, self.shape[1])
+        target = dataclasses.replace(self.target, symmetric=True, links=links)
+        return Network.of_relations(self.nodes, target, columns=self.columns, files=self.files)
 
     @cached_property
     def in_one_piece(self) -> Lazy[Network]:
         """This network inside a task, where a whole small job can run on it."""
-        return persist([task(_assemble_network, self.kind, *self.lazy_ids, self.links.whole())])[0]
+        relations = self.target, *self.evidence
+        outlines = [relation.outline for relation in relations]
+        blocks = [relation.links.whole() for relation in relations]
+        tables = list(self.lazy_nodes.values())
+        return persist([task(_assemble_network, list(self.nodes), tables, outlines, blocks)])[0]
 
     def to_dask(self) -> Any:
         """The matrix of `sources` by `targets`, as a Dask array of `sparse` chunks."""

@@ -8,7 +8,7 @@ lazy from scipy.special import stdtrit
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.execution import compute
 from dlinkpred.engine.lazy import Lazy, task, tree_reduce
-from dlinkpred.errors import InputError, RunError
+from dlinkpred.errors import InputError, RunError, option
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
@@ -25,7 +25,7 @@ _GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Quality(Bundle):
+class Quality(Bundle, tag="quality"):
     metrics: dict[str, float]
     curves: dict[str, list[float]]
     """`recall`, with `false_positive_rate` and `precision` at each point."""
@@ -72,7 +72,9 @@ def _summarize(levels: Levels, tally: Tally, for_areas: Tally) -> Quality | None
 def _measure_rows(
     network: Network, scores: Scores, test: Links, absent: Links | None, rows: np.ndarray, k: int
 ) -> Lazy[Quality | None]:
-    symmetric, batches = not network.bipartite, list(scores.batches(rows, network.shape[1]))
+    symmetric, batches = network.symmetric, list(scores.batches(rows, network.shape[1]))
+    # The kernel leaves out self-pairs only in a symmetric network.
+    known = network.links.map(Block.with_diagonal) if network.kind == "directed" else network.links
 
     def score(listed: Links) -> list[Lazy[np.ndarray]]:
         return [
@@ -81,9 +83,7 @@ def _measure_rows(
 
     levels = task(Levels.of, score(test), name="sort-test-scores")
     tallies = [
-        task(
-            _tally_rows, scorer, network.links.covering(some), test.covering(some), some, levels, symmetric, k
-        )
+        task(_tally_rows, scorer, known.covering(some), test.covering(some), some, levels, symmetric, k)
         for scorer, some in batches
     ]
     tally = tree_reduce(Tally.add, tallies)
@@ -113,7 +113,7 @@ def measure(
     lazies = [_measure_rows(network, scores, test, absent, rows, k) for rows in groups]
     found = [quality for quality in compute(lazies, "measuring") if quality]
     if len(found) < min(2, len(groups)):
-        raise InputError("too few of the sampled sources have a test link; raise --max-pairs")
+        raise InputError(f"too few of the sampled sources have a test link; raise {option('max_pairs')}")
     if len(groups) == 1:
         return found[0]
     samples = {name: np.array([quality.metrics[name] for quality in found]) for name in METRICS}

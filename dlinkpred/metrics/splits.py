@@ -33,7 +33,7 @@ def fold(links: Block, symmetric: bool, number: int, count: int, seed: int) -> t
 
 def split(network: Network, fraction: float, seed: int) -> tuple[Network, Links]:
     """Hide `fraction` of the links, and at least one. Returns the rest, with all nodes, and those hidden."""
-    symmetric = not network.bipartite
+    symmetric = network.symmetric
     count = max(1, round(fraction * network.n_links))
     # The count-th lowest noise is all but certain to lie this near, so only those values come to the client.
     reach = 8 / math.sqrt(network.n_links)

@@ -21,7 +21,7 @@ def _log_odds(chance: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Blend(Scorer):
+class Blend(Scorer, tag="blend"):
     """A score is the chance that a pair is a link, if a tenth of the links are missing."""
 
     features: Features

@@ -16,7 +16,7 @@ _ROUNDING = np.float32(1.001)
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding(Bundle):
+class Embedding(Bundle, tag="embedding"):
     """The factors and biases of consecutive nodes, from `first` on."""
 
     factors: np.ndarray
@@ -69,7 +69,7 @@ class Embedding(Bundle):
 
 
 @dataclass(frozen=True, eq=False)
-class Factors(Scorer):
+class Factors(Scorer, tag="factors"):
     left: Embedding
     right: Embedding
 

@@ -16,7 +16,7 @@ DEGREES = "degrees"
 
 
 @dataclass(frozen=True, eq=False)
-class SimilarNodes(Bundle):
+class SimilarNodes(Bundle, tag="blend-similar-nodes"):
     """The most similar nodes of each source, or of each target."""
 
     graph: Graph
@@ -36,7 +36,7 @@ class SimilarNodes(Bundle):
 
 
 @dataclass(frozen=True, eq=False)
-class Features(Bundle):
+class Features(Bundle, tag="blend-features"):
     scorers: dict[str, Scorer]
     """Under a method's name, and perhaps a space and its variant."""
     everywhere: list[str]

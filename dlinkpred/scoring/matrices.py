@@ -13,7 +13,7 @@ from dlinkpred.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True, eq=False)
-class Dense(Scorer):
+class Dense(Scorer, tag="dense"):
     """Every score, stored."""
 
     scores: np.ndarray
@@ -24,8 +24,8 @@ class Dense(Scorer):
         so pairs that no path joins get zeros."""
         if scores.shape != graph.shape:
             scores = scores[: graph.shape[0], graph.first_target :]
-        kept = np.multiply(scores, 1 if graph.bipartite else 0.5, dtype=np.float32, order="C")
-        if not graph.bipartite:
+        kept = np.multiply(scores, 0.5 if graph.symmetric else 1, dtype=np.float32, order="C")
+        if graph.symmetric:
             add_transpose(kept)
         count, components = connected_components(graph.adjacency.to_scipy(), directed=False)
         if count > 1:
@@ -47,7 +47,7 @@ class Dense(Scorer):
 
 
 @dataclass(frozen=True, eq=False)
-class Similarities(Scorer):
+class Similarities(Scorer, tag="similarities"):
     """A linear operator on the links B: the scores are B W if `of_targets`, else Wᵀ B. Then each is
     multiplied by its two nodes' scales."""
 
@@ -87,7 +87,7 @@ class Similarities(Scorer):
 
 
 @dataclass(frozen=True, eq=False)
-class Noise(Scorer):
+class Noise(Scorer, tag="noise"):
     """A number in [0, 1) that depends on the seed and the pair alone."""
 
     seed: int

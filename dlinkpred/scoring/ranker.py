@@ -33,7 +33,7 @@ def tree_inputs(columns: Columns, log_odds: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Trees(Bundle):
+class Trees(Bundle, tag="trees"):
     """A LightGBM model as text, and as the arrays of a kernel that evaluates it many times faster."""
 
     text: str
@@ -76,7 +76,7 @@ class Trees(Bundle):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranker(Bundle):
+class Ranker(Bundle, tag="ranker"):
     scales: np.ndarray
     means: np.ndarray
     weights: np.ndarray

@@ -14,6 +14,8 @@ from dlinkpred.io import folders
 from dlinkpred.io.output import check_apart
 from dlinkpred.io.store import MODEL, fetch, read_store, write_network
 from dlinkpred.scoring import (
+    blend,  # noqa: F401
+    matrices,  # noqa: F401
     paths,  # noqa: F401 (defines the classes that saved files name)
 )
 from dlinkpred.scoring.model import Model

@@ -27,7 +27,7 @@ def _fit_ingredient(method: Method, network: Network) -> Scorer:
 
 
 def _common_neighbours(links: Block, scaling: int) -> CommonNeighbours:
-    return CommonNeighbours(Graph(links, links), np.ones(links.height), neighbours.WEIGHT, scaling)
+    return CommonNeighbours(Graph.of(links, False), np.ones(links.height), neighbours.WEIGHT, scaling)
 
 
 def _find_similar_nodes(network: Network, of_sources: bool, scaling: int) -> SimilarNodes:
