@@ -4,65 +4,26 @@ import dataclasses
 import difflib
 import functools
 import importlib
-import math
+import inspect
 import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_args
 
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError
 from dlinkpred.graph.network import Network
 from dlinkpred.io.reading import read
+from dlinkpred.predictors import docstrings
+from dlinkpred.predictors.parameters import Parameter
+from dlinkpred.predictors.parameters import parameter as parameter
 from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scores import Scores
 
 Findings = dict[str, Any]
+Use = Literal["direction", "time", "weights", "side relations", "new nodes"]
+USES = get_args(Use)
 UNIPARTITE = ("unipartite",)
-
-
-@dataclass(frozen=True)
-class Domain:
-    """The values that a parameter takes: numbers of one type in a range, and some words."""
-
-    meaning: str
-    number: type[int] | type[float] | None
-    at_least: float = 0
-    at_most: float = 1e9
-    words: tuple[str, ...] = ()
-    excludes_ends: bool = False
-
-    def describe(self) -> str:
-        numbers = []
-        if self.number:
-            low, high = ("above", "and below") if self.excludes_ends else ("from", "to")
-            upper = f" {high} {self.at_most:,g}" if self.at_most < 1e9 else ""
-            numbers = [
-                f"{'a whole number' if self.number is int else 'a number'} {low} {self.at_least:g}{upper}"
-            ]
-        return " or ".join([*numbers, *self.words])
-
-    def parse(self, value: Any) -> Any:
-        """The value in its proper type; raises ValueError if it does not belong."""
-        if str(value).strip().lower() in self.words:
-            return str(value).strip().lower()
-        number = math.nan if isinstance(value, bool) or not self.number else float(str(value))
-        is_end = number in (self.at_least, self.at_most)
-        if not self.number or not self.at_least <= number <= self.at_most or (is_end and self.excludes_ends):
-            raise ValueError(value)
-        if self.number(number) != number:
-            raise ValueError(value)
-        return self.number(number)
-
-
-def parameter(
-    default: Any, meaning: str, number: type[int] | type[float] | None = None, **domain: Any
-) -> Any:
-    """A field that `--set` reaches. Its type is that of `default`, unless that is a word."""
-    if number is None and not isinstance(default, str):
-        number = type(default)
-    if isinstance(default, str):
-        domain["words"] = tuple(dict.fromkeys((default, *domain.get("words", ()))))
-    return dataclasses.field(default=default, metadata={"domain": Domain(meaning, number, **domain)})
 
 
 def unknown(what: str, name: str, known: list[str]) -> InputError:
@@ -80,53 +41,133 @@ def unknown(what: str, name: str, known: list[str]) -> InputError:
 _registered: dict[str, type[Method]] = {}
 
 
+def _refusing_unknown_keywords(init: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(init)
+    def checked(self: Method, *arguments: Any, **keywords: Any) -> None:
+        for key in keywords:
+            if key != "seed" and key not in self.domains():
+                raise unknown(f"{self.name} parameter", key, list(self.domains()))
+        init(self, *arguments, **keywords)
+
+    return checked
+
+
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class _Record:
     def __init_subclass__(cls) -> None:
-        dataclass(cls, frozen=True, kw_only=True, init=False)
+        dataclass(cls, frozen=True, kw_only=True)
+        cls.__init__ = _refusing_unknown_keywords(cls.__init__)  # type: ignore[method-assign]
 
 
 class Method(_Record):
-    """A way to predict links. Subclasses declare `parameter`s, and a `name` if users may call them."""
+    """A way to predict links: the base class of all methods.
 
-    name: ClassVar[str]
+    A subclass declares its fields with `parameter`, and writes `train`. If it has a `name`, users can
+    call it by that. Its docstring gets its parameters, what it supports and its references by itself.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        Fixes every random choice.
+
+    Attributes
+    ----------
+    name : str
+        On the command line, in job files and in `method`.
+    kinds : tuple of str
+        The kinds of network that it takes.
+    uses : tuple of str
+        Which it uses of "direction", "time", "weights", "side relations" and "new nodes".
+        Without "direction", it is trained on the undirected form of a directed network.
+    limits : str
+        How large a network it takes.
+    references : tuple of str
+        The papers that it follows.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> [name for name, method in dlinkpred.methods().items() if issubclass(method, dlinkpred.RA)]
+    ['cra', 'ra']
+    >>> dlinkpred.L3(inner_exponent=0.5).parameters
+    {'inner_exponent': 0.5, 'source_exponent': 0.0, 'target_exponent': 0.2}
+    """
+
+    name: ClassVar[str] = "the method"
     kinds: ClassVar[tuple[str, ...]] = ("bipartite", "unipartite")
+    uses: ClassVar[tuple[Use, ...]] = ()
     limits: ClassVar[str] = "holds the whole network on each worker"
+    references: ClassVar[tuple[str, ...]] = ()
 
     seed: int = 0
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        for use in cls.uses:
+            if use not in USES:
+                raise unknown("use", use, list(USES))
+        types = {key: declared.annotation for key, declared in cls.domains().items()}
+        inspect.unwrap(cls.__init__).__annotations__ = {"seed": int, **types}
         if "name" in vars(cls):
             _registered[cls.name] = cls
+            cls.__doc__ = docstrings.insert_sections(cls.__doc__ or "", cls._declared_sections())
 
-    def __init__(self, *, seed: int = 0, **parameters: Any) -> None:
-        object.__setattr__(self, "seed", int(seed))
-        domains = self.domains()
-        for key, value in parameters.items():
-            if key not in domains:
-                raise unknown(f"{self.name} parameter", key, list(domains))
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", int(self.seed))
+        for key, declared in self.domains().items():
+            # A default is sound, and a method that has only defaults never loads pydantic.
+            if (value := getattr(self, key)) is getattr(type(self), key):
+                continue
             try:
-                object.__setattr__(self, key, domains[key].parse(value))
+                object.__setattr__(self, key, declared.validate(value))
             except ValueError:
                 raise InputError(
-                    f"{self.name}'s {key} must be {domains[key].describe()}, not {value!r}"
+                    f"{self.name}'s {key} must be {declared.describe()}, not {value!r}"
                 ) from None
         self.check_parameters()
 
     @classmethod
-    def domains(cls) -> dict[str, Domain]:
+    def domains(cls) -> dict[str, Parameter]:
+        """Each parameter's meaning and values, by name."""
         fields = dataclasses.fields(cls)
-        return {field.name: field.metadata["domain"] for field in fields if "domain" in field.metadata}
+        return {field.name: field.metadata["parameter"] for field in fields if "parameter" in field.metadata}
+
+    @classmethod
+    def support(cls) -> dict[str, str]:
+        """The networks that it takes, what it uses of them, and its limits, in words."""
+        undirected = "direction" not in cls.uses
+        kinds = [
+            f"{kind} (as undirected)" if kind == "directed" and undirected else kind for kind in cls.kinds
+        ]
+        return {"networks": ", ".join(kinds), "uses": ", ".join(["links", *cls.uses]), "limits": cls.limits}
+
+    @classmethod
+    def _declared_sections(cls) -> list[str]:
+        parameters = [
+            docstrings.entry(
+                f"{key} : {declared.describe()}, default {getattr(cls, key)!r}", declared.meaning
+            )
+            for key, declared in cls.domains().items()
+        ]
+        seed = docstrings.entry("seed : int, default 0", "fixes every random choice")
+        papers = [docstrings.citation(number, paper) for number, paper in enumerate(cls.references, 1)]
+        return [
+            docstrings.section("Parameters", [seed, *parameters]),
+            docstrings.section("Notes", [f"- {topic}: {text}" for topic, text in cls.support().items()]),
+            docstrings.section("References", papers),
+        ]
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """The parameters' values, without the seed."""
         return {key: getattr(self, key) for key in self.domains()}
 
-    def changed(self, **parameters: Any) -> Any:
-        return type(self)(**({"seed": self.seed} | self.parameters | parameters))
+    def changed(self, **parameters: Any) -> Self:
+        """The same method with some other parameters, or another seed."""
+        return dataclasses.replace(self, **parameters)
 
     def seed_for(self, *purpose: object) -> int:
+        """A seed of its own for each purpose, which follows from the method's."""
         return derive_seed(self.seed, *purpose)
 
     def check_parameters(self) -> None:
@@ -135,10 +176,30 @@ class Method(_Record):
     def check(self, network: Network) -> None:
         """Refuse at once a network that this method cannot work on."""
         if network.kind not in self.kinds:
-            raise InputError(f"{self.name} is for {self.kinds[0]} networks, and this one is {network.kind}")
+            kinds = " and ".join(self.kinds)
+            raise InputError(f"{self.name} is for {kinds} networks, and this one is {network.kind}")
+        self.check_size(network)
+
+    def check_size(self, network: Network) -> None:
+        """Refuse a network that is past the method's limits, or the workers' memory."""
 
     def fit(self, network: Any) -> Model:
-        """Fit on a network, or on anything that `dlinkpred.read` takes."""
+        """Fit the method.
+
+        Parameters
+        ----------
+        network : Network, or anything that `dlinkpred.read` takes
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> dlinkpred.L3().fit([("ann", "tea"), ("bob", "tea"), ("bob", "jam")])
+        <Model l3: bipartite, 2 × 2 nodes, 3 links>
+        """
         network = read(network)
         self.check(network)
         findings: Findings = {}
@@ -158,7 +219,14 @@ def _import_families() -> None:
 
 
 def methods() -> dict[str, type[Method]]:
-    """Every method, by name."""
+    """Every method's class, by name.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> dlinkpred.methods()["mf-nss"] is dlinkpred.MFNSS
+    True
+    """
     _import_families()
     return dict(sorted(_registered.items()))
 
@@ -173,7 +241,17 @@ def method_class(name: str) -> type[Method]:
 def method(name: str, **parameters: Any) -> Method:
     """A method by its name on the command line.
 
-    >>> method("katz", beta="0.005")
+    Parameters
+    ----------
+    name : str
+        One of `methods`.
+    **parameters
+        The seed and the parameters of its class. Numbers may be given as text.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> dlinkpred.method("katz", beta="0.005")
     Katz(seed=0, beta=0.005)
     """
     return method_class(name)(**parameters)

@@ -55,7 +55,7 @@ class EASE(GraphMethod):
     def is_low_rank(self, shape: tuple[int, int]) -> bool:
         return min(shape) > MOST_DENSE_NODES
 
-    def check(self, network: Network) -> None:
+    def check_size(self, network: Network) -> None:
         if self.is_low_rank(network.shape):
             require_eigenpairs(self, network, self.eigenpairs)
         else:

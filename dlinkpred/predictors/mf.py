@@ -25,9 +25,9 @@ class _BiasedMF(Method):
     limits = "works from blocks; holds the targets' factors on each worker"
     factors: int = parameter(96, "latent factors", at_least=1, at_most=4096)
     epochs: int = parameter(80, "passes over the samples", at_least=1, at_most=100_000)
-    learning_rate: float = parameter(0.01, "step of gradient descent", excludes_ends=True)
+    learning_rate: float = parameter(0.01, "step of gradient descent", above=0)
     regularization: float = parameter(0.0125, "penalty on factors and biases")
-    init_scale: float = parameter(0.07, "spread of the starting factors", at_most=10, excludes_ends=True)
+    init_scale: float = parameter(0.07, "spread of the starting factors", above=0, at_most=10)
     grid: int | str = parameter(
         "auto", "column blocks, which is the tasks that run at once", int, at_least=1, at_most=1024
     )
@@ -38,7 +38,7 @@ class _BiasedMF(Method):
                 "learning_rate times regularization must be below 0.5, or each step erases the last"
             )
 
-    def check(self, network: Network) -> None:
+    def check_size(self, network: Network) -> None:
         held = 12 * self.factors * network.shape[1] * (1 if network.bipartite else 3)
         require_memory(held, "the targets' factors", "use fewer factors, or make the larger side the sources")
 
@@ -55,8 +55,8 @@ class MF(_BiasedMF):
 
     name, limits = "mf", f"at most {_MOST_PAIRS:,} sources × targets, since an epoch visits them all"
 
-    def check(self, network: Network) -> None:
-        super().check(network)
+    def check_size(self, network: Network) -> None:
+        super().check_size(network)
         if (pairs := math.prod(network.shape)) > _MOST_PAIRS:
             raise InputError(
                 f"mf would visit {pairs:,} pairs an epoch, and its limit is {_MOST_PAIRS:,}; use mf-rns"
@@ -70,9 +70,7 @@ class MFRNS(_BiasedMF):
     """Biased matrix factorization with negatives drawn at random from the non-links."""
 
     name = "mf-rns"
-    negative_ratio: float | str = parameter(
-        40.0, "negatives for each link", words=("auto",), excludes_ends=True
-    )
+    negative_ratio: float | str = parameter(40.0, "negatives for each link", words=("auto",), above=0)
 
     def _ratio(self, network: Network, findings: Findings) -> float:
         if not isinstance(self.negative_ratio, str):

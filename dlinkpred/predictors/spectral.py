@@ -46,11 +46,10 @@ class LHNII(GraphMethod):
     """Global Leicht-Holme-Newman: D⁻¹(I − phi A/λ₁)⁻¹D⁻¹."""
 
     name, kinds, limits = "lhnii", UNIPARTITE, f"leading eigenpairs beyond {_SOLVED_NODES:,} nodes"
-    phi: float = parameter(0.99, "weight of a step, as a share of 1/λ₁", at_most=1, excludes_ends=True)
+    phi: float = parameter(0.99, "weight of a step, as a share of 1/λ₁", above=0, below=1)
     eigenpairs: int = eigenpairs_parameter(128)
 
-    def check(self, network: Network) -> None:
-        super().check(network)
+    def check_size(self, network: Network) -> None:
         require_eigenpairs(
             self, network, self.eigenpairs if network.n_nodes > _SOLVED_NODES else network.n_nodes
         )
@@ -71,8 +70,7 @@ class ACT(GraphMethod):
 
     name, kinds, limits = "act", UNIPARTITE, f"at most {MOST_DENSE_NODES:,} nodes"
 
-    def check(self, network: Network) -> None:
-        super().check(network)
+    def check_size(self, network: Network) -> None:
         algebra.require_dense(self.name, network.n_nodes, 4, "rwr works at any size")
 
     def scorer(self, graph: Graph) -> Scorer:
@@ -134,11 +132,11 @@ class SPM(Method):
 
     name, limits = "spm", f"leading eigenpairs beyond {DENSE_NODES:,} nodes"
     dense_nodes: ClassVar[int] = DENSE_NODES
-    eta: float = parameter(0.1, "share of the links removed in each replica", at_most=1, excludes_ends=True)
+    eta: float = parameter(0.1, "share of the links removed in each replica", above=0, below=1)
     replicas: int = parameter(10, "perturbed networks", at_least=1, at_most=1000)
     eigenpairs: int = eigenpairs_parameter(64)
 
-    def check(self, network: Network) -> None:
+    def check_size(self, network: Network) -> None:
         if network.n_nodes > self.dense_nodes:
             kept = self.eigenpairs * max(1, self.replicas * 3 // 4)
             require_eigenpairs(

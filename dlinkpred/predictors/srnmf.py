@@ -66,7 +66,7 @@ class SRNMF(GraphMethod):
     regularization: float = parameter(2.0, "penalty on the factors")
     iterations: int = parameter(100, "multiplicative updates", at_least=1)
 
-    def check(self, network: Network) -> None:
+    def check_size(self, network: Network) -> None:
         pairs = network.shape[0] * network.shape[1]
         size = 4 * pairs * (2 if network.bipartite else 1)
         if pairs > _MOST_PAIRS:

@@ -49,7 +49,7 @@ class LP(GraphMethod):
     """Local paths: A² + epsilon A³."""
 
     name = "lp"
-    epsilon: float = parameter(0.0001, "weight of the paths of length three", at_most=1e6, excludes_ends=True)
+    epsilon: float = parameter(0.0001, "weight of the paths of length three", above=0, at_most=1e6)
 
     def scorer(self, graph: Graph) -> Scorer:
         return walks(graph, [0, 1, self.epsilon], 1, 1)
@@ -129,9 +129,7 @@ class Katz(_PowerSeries):
     """(I − beta A)⁻¹ − I."""
 
     name = "katz"
-    beta: float | str = parameter(
-        "auto", "weight of a step; auto is min(0.01, 0.5/λ₁)", float, excludes_ends=True
-    )
+    beta: float | str = parameter("auto", "weight of a step; auto is min(0.01, 0.5/λ₁)", float, above=0)
 
     def train(self, network: Network, findings: Findings) -> Scores:
         return self._series(network, findings, "beta", power=1, scaled=False)
@@ -142,7 +140,7 @@ class TSCN(_PowerSeries):
 
     name, kinds = "tscn", UNIPARTITE
     epsilon: float | str = parameter(
-        "auto", "weight of a transfer; auto is min(0.01, 0.5/λ₁²)", float, excludes_ends=True
+        "auto", "weight of a transfer; auto is min(0.01, 0.5/λ₁²)", float, above=0
     )
 
     def train(self, network: Network, findings: Findings) -> Scores:
