@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from dlinkpred.engine.execution import compute_one
+from dlinkpred.engine.execution import compute, compute_one
 from dlinkpred.engine.lazy import literal
 from dlinkpred.graph import links
 from dlinkpred.graph.blocks import Block, Graph
@@ -125,8 +125,17 @@ def candidates(matrix, kind):
     return ~matrix if kind == "bipartite" else ~matrix & ~np.eye(len(matrix), dtype=bool)
 
 
+def tiles_of(model_scores, width):
+    batches = model_scores.row_batches(np.arange(model_scores.bounds[-1], dtype=np.int32), width)
+    return np.vstack(compute([model_scores.on_rows(_tile, rows) for rows in batches]))
+
+
+def _tile(scorer, rows):
+    return scorer.tile(rows)
+
+
 def all_scores(model):
-    return compute_one(model.scores.joined()).tile(np.arange(model.network.shape[0], dtype=np.int32))
+    return tiles_of(model.scores, model.network.shape[1])
 
 
 def numbered(table):

@@ -35,7 +35,7 @@ class Quality(Bundle, tag="quality"):
     """Half the width of a sampled metric's 95% interval."""
 
 
-def _score_listed(scorer: Scorer, listed: Block, rows: np.ndarray, symmetric: bool) -> np.ndarray:
+def _score_listed(scorer: Scorer, rows: np.ndarray, listed: Block, symmetric: bool) -> np.ndarray:
     some = listed.take(rows)
     sources = np.repeat(rows, some.degrees())
     kept = sources < some.indices if symmetric else slice(None)
@@ -43,7 +43,7 @@ def _score_listed(scorer: Scorer, listed: Block, rows: np.ndarray, symmetric: bo
 
 
 def _tally_rows(
-    scorer: Scorer, known: Block, test: Block, rows: np.ndarray, levels: Levels, symmetric: bool, k: int
+    scorer: Scorer, rows: np.ndarray, known: Block, test: Block, levels: Levels, symmetric: bool, k: int
 ) -> Tally:
     gains = np.cumsum(np.r_[0, 1 / np.log2(np.arange(2, min(k, scorer.width) + 2))])
     total = Tally.of(np.empty(0, np.float32), levels)
@@ -72,26 +72,22 @@ def _summarize(levels: Levels, tally: Tally, for_areas: Tally) -> Quality | None
 def _measure_rows(
     network: Network, scores: Scores, test: Links, absent: Links | None, rows: np.ndarray, k: int
 ) -> Lazy[Quality | None]:
-    symmetric, batches = network.symmetric, list(scores.batches(rows, network.shape[1]))
+    symmetric, batches = network.symmetric, scores.row_batches(rows, network.shape[1])
     # The kernel leaves out self-pairs only in a symmetric network.
     known = network.links.map(Block.with_diagonal) if network.kind == "directed" else network.links
 
     def score(listed: Links) -> list[Lazy[np.ndarray]]:
-        return [
-            task(_score_listed, scorer, listed.covering(some), some, symmetric) for scorer, some in batches
-        ]
+        return [scores.on_rows(_score_listed, some, listed.covering(some), symmetric) for some in batches]
 
     levels = task(Levels.of, score(test), name="sort-test-scores")
     tallies = [
-        task(_tally_rows, scorer, known.covering(some), test.covering(some), some, levels, symmetric, k)
-        for scorer, some in batches
+        scores.on_rows(_tally_rows, some, known.covering(some), test.covering(some), levels, symmetric, k)
+        for some in batches
     ]
     tally = tree_reduce(Tally.add, tallies)
-    for_areas = (
-        tree_reduce(Tally.add, [task(_tally_absent, part, levels) for part in score(absent)])
-        if absent
-        else tally
-    )
+    for_areas = tally
+    if absent:
+        for_areas = tree_reduce(Tally.add, [task(_tally_absent, part, levels) for part in score(absent)])
     return task(_summarize, levels, tally, for_areas)
 
 

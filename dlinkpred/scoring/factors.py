@@ -6,18 +6,24 @@ from functools import cached_property
 
 import numpy as np
 
-from dlinkpred.engine.bundle import Bundle
+from dlinkpred.engine.execution import compute, require_memory
+from dlinkpred.engine.lazy import task
+from dlinkpred.graph.network import Network
 from dlinkpred.kernels import factors as kernels
 from dlinkpred.kernels.shortlist import Shortlist
 from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Partition, Scores, SharedState
 
 _ROUNDING = np.float32(1.001)
 """Widens a bound by more than rounding can move a score."""
 
 
 @dataclass(frozen=True, eq=False)
-class Embedding(Bundle, tag="embedding"):
-    """The factors and biases of consecutive nodes, from `first` on."""
+class Embedding(Partition, SharedState, tag="embedding"):
+    """The factors and biases of consecutive nodes, from `first` on.
+
+    A large model has a partition for each run of sources, and all targets as their shared state.
+    """
 
     factors: np.ndarray
     biases: np.ndarray
@@ -27,8 +33,8 @@ class Embedding(Bundle, tag="embedding"):
     def unbiased(factors: np.ndarray, first: int = 0) -> Embedding:
         return Embedding(np.ascontiguousarray(factors, np.float32), np.zeros(len(factors), np.float32), first)
 
-    @staticmethod
-    def stack(parts: Sequence[Embedding]) -> Embedding:
+    @classmethod
+    def stack(cls, parts: Sequence[Embedding]) -> Embedding:
         if len(parts) == 1:
             return parts[0]
         factors, biases = zip(*((part.factors, part.biases) for part in parts))
@@ -42,6 +48,18 @@ class Embedding(Bundle, tag="embedding"):
         return Embedding(
             factors, np.float32(scale) * np.sum([part.biases for part in parts], 0), parts[0].first
         )
+
+    @classmethod
+    def per_target(cls, scores: Scores, network: Network) -> Scores:
+        """The two sides change places."""
+        size = sum(compute([task(Embedding.__sizeof__, part, name="weigh-factors") for part in scores.parts]))
+        require_memory(2 * size, "the factors of all sources", "rank per source, or use fewer factors")
+        assert scores.shared
+        sources = task(Embedding.stack, scores.parts, name="join-factors")
+        return Scores([0, network.shape[1]], [scores.shared], sources)
+
+    def scorer(self, shared: Embedding) -> Factors:
+        return Factors(self, shared)
 
     def rows(self, first: int, stop: int) -> Embedding:
         span = slice(first - self.first, stop - self.first)

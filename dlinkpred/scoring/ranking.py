@@ -7,15 +7,22 @@ import numpy as np
 
 from dlinkpred.engine.execution import persist, require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
+from dlinkpred.errors import option
 from dlinkpred.graph.blocks import Block
-from dlinkpred.graph.links import Links
+from dlinkpred.graph.links import Links, block_bounds
+from dlinkpred.graph.network import Network
 from dlinkpred.scoring.scorer import TILE_SCORES, Scorer, new_shortlist, read_shortlist
 from dlinkpred.scoring.scores import Scores
 
 _PAIRS_A_PART = 1 << 20
+_BYTES_A_PAIR = 120
+"""The peak of merging two rankings."""
+_FIRST_ROWS, _FEWEST_ROWS, _GROWTH = 96, 8, 8
 
 
 class Ranked(NamedTuple):
+    """Pairs, each with its score and its rank from 1."""
+
     rows: np.ndarray
     columns: np.ndarray
     scores: np.ndarray
@@ -45,54 +52,90 @@ def rank_rows(
     return Ranked(*read_shortlist(shortlist))
 
 
+def _rank_rows(scorer: Scorer, rows: np.ndarray, skipped: Block, k: int, least: float) -> Ranked:
+    return rank_rows(scorer, skipped, rows, k, least)
+
+
 def _merge_best(parts: Sequence[Ranked], count: int) -> Ranked:
+    """The best `count` pairs of all parts. Ties go to the lower row, then to the lower column."""
     pairs = Ranked(*map(np.concatenate, zip(NOTHING, *parts)))
     if len(pairs.scores) > count:
-        pairs = pairs.take(np.flatnonzero(pairs.scores >= np.partition(pairs.scores, -count)[-count]))
+        threshold = np.partition(pairs.scores, -count)[-count]
+        pairs = pairs.take(np.flatnonzero(pairs.scores >= threshold))
     best = pairs.take(np.lexsort((pairs.columns, pairs.rows, -pairs.scores))[:count])
     return best._replace(ranks=np.arange(1, len(best.scores) + 1))
 
 
 def _rank_pairs(
-    scorer: Scorer, skipped: Block, rows: np.ndarray, count: int, least: float, twins: np.ndarray | bool
+    scorer: Scorer,
+    rows: np.ndarray,
+    skipped: Block,
+    count: int,
+    least: float,
+    symmetric: bool,
+    chosen_rows: np.ndarray | None,
 ) -> Ranked:
-    """`twins` are the rows whose pairs also stand the other way round: none, those listed, or all."""
-    best, first, step = NOTHING, 0, 96
+    """The best `count` pairs of these rows. `chosen_rows` are those of all tasks, or None for every row.
+
+    A symmetric pair whose two nodes are both chosen counts once, under the lower one. The rows are taken in
+    growing steps, since the first few set a threshold that spares the rest most of their work.
+    """
+    upper_only = symmetric and chosen_rows is None
+    most_rows = TILE_SCORES // min(count, scorer.width)
+    best, first, step = NOTHING, 0, _FIRST_ROWS
     while first < len(rows):
-        found = rank_rows(scorer, skipped, rows[first : first + step], count, least, upper_only=twins is True)
-        if isinstance(twins, np.ndarray):
-            found = found.take(np.flatnonzero((found.columns > found.rows) | ~np.isin(found.columns, twins)))
+        found = rank_rows(scorer, skipped, rows[first : first + step], count, least, upper_only)
+        if symmetric and chosen_rows is not None:
+            is_repeat = (found.columns < found.rows) & np.isin(found.columns, chosen_rows)
+            found = found.take(np.flatnonzero(~is_repeat))
         best = _merge_best([best, found], count)
         if len(best.scores) == count:
             # Later rows lose ties, so they must do better.
             least = float(np.nextafter(best.scores[-1], np.float32(np.inf)))
-        first, step = first + step, max(8, min(8 * step, TILE_SCORES // min(count, scorer.width)))
+        first += step
+        step = max(_FEWEST_ROWS, min(_GROWTH * step, most_rows))
     return best
 
 
+def prepare(
+    network: Network, scores: Scores, excluded: Links | None, per_target: bool
+) -> tuple[Scores, Links]:
+    """The scores and the pairs to skip, with the side to rank for as their rows.
+
+    Known links and `excluded` are skipped, and so is each node with itself.
+    """
+    skipped = network.links.union(excluded) if excluded else network.links
+    if network.same_nodes:
+        skipped = skipped.map(Block.with_diagonal)
+    if per_target and not network.symmetric:
+        scores = scores.transposed(network)
+        skipped = skipped.transposed(block_bounds(network.target_degrees))
+    return scores, skipped.persist()
+
+
 def top_k(scores: Scores, skipped: Links, rows: np.ndarray, k: int, least: float) -> list[Lazy[Ranked]]:
-    batches = scores.batches(rows, skipped.width, min(k, skipped.width))
-    return [task(rank_rows, scorer, skipped.covering(some), some, k, least) for scorer, some in batches]
+    """The best `k` pairs of each of the sorted `rows`, in parts."""
+    batches = scores.row_batches(rows, skipped.width, min(k, skipped.width))
+    return [scores.on_rows(_rank_rows, some, skipped.covering(some), k, least) for some in batches]
 
 
 def top_pairs(
     scores: Scores, skipped: Links, rows: np.ndarray, count: int, least: float, symmetric: bool
 ) -> list[Lazy[Ranked]]:
-    count = min(count, len(rows) * skipped.width)
-    require_memory(120 * count, f"a ranking of {count:,} pairs", "ask for fewer, or use --top-k")
-    twins = symmetric and (len(rows) == skipped.height or literal(rows))
-    parts = [
-        task(_rank_pairs, scorer, skipped.covering(some), some, count, least, twins)
-        for scorer, some in scores.batches(rows, skipped.width)
-    ]
-    if not parts:
+    """The best `count` pairs of all the sorted `rows` together, in parts."""
+    if not len(rows):
         return []
-    (best,) = persist(
-        [
-            tree_reduce(
-                _merge_best, persist(parts, "ranking") if count <= _PAIRS_A_PART else parts, count, width=2
-            )
-        ]
-    )
+    count = min(count, len(rows) * skipped.width)
+    advice = f"ask for fewer, or use {option('top_k')}"
+    require_memory(_BYTES_A_PAIR * count, f"a ranking of {count:,} pairs", advice)
+    chosen_rows = literal(rows) if symmetric and len(rows) < skipped.height else None
+    parts = [
+        scores.on_rows(_rank_pairs, some, skipped.covering(some), count, least, symmetric, chosen_rows)
+        for some in scores.row_batches(rows, skipped.width)
+    ]
+    if count <= _PAIRS_A_PART:  # longer rankings are merged as they come, and never held all at once
+        persist(parts, "ranking")
+    best = tree_reduce(_merge_best, parts, count, width=2)
+    persist([best])
     spans = [slice(first, first + _PAIRS_A_PART) for first in range(0, count, _PAIRS_A_PART)]
     return [task(Ranked.take, best, span, name="cut-ranking") for span in spans]

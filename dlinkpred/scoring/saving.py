@@ -46,7 +46,7 @@ def save_model(model: Model, folder: storage.Location) -> None:
     check_apart(folder, model.network.files)
     scores = model.scores
     with folders.publishing(folder, MODEL, uuid.uuid4().hex) as (data, manifest):
-        parts = zip(_file_names(scores.bounds, scores.right is not None), [*scores.parts, scores.right])
+        parts = zip(_file_names(scores.bounds, scores.shared is not None), [*scores.parts, scores.shared])
         needs_graph = compute([task(_save_arrays, data, name, part) for name, part in parts], "saving")
         manifest.update(
             method=model.method,
@@ -57,7 +57,7 @@ def save_model(model: Model, folder: storage.Location) -> None:
             | {name: importlib.metadata.version(name) for name in _LIBRARIES},
             scores={
                 "bounds": scores.bounds,
-                "has_right": scores.right is not None,
+                "has_right": scores.shared is not None,
                 "needs_graph": any(needs_graph),
             },
             network=write_network(model.network, data),

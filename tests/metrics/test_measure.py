@@ -120,7 +120,7 @@ def test_a_sample_is_labelled_repeatable_and_mostly_holds_the_exact_value_in_its
 def test_a_sample_without_test_links_is_refused():
     problem = Problem("bipartite", (400, 10), 5, 0)
     problem.test[1:] = False
-    with pytest.raises(InputError, match="--max-pairs"):
+    with pytest.raises(InputError, match="max_pairs"):
         problem.measure(max_pairs=100)
 
 
