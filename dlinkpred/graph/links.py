@@ -42,14 +42,14 @@ def _cut_keys(part: np.ndarray | LinkList, bounds: list[int]) -> list[LinkList]:
     return [links.take(slice(*span)).copy() for span in itertools.pairwise(cuts)]
 
 
-def _group_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
+def group_keys(keys: np.ndarray, bounds: list[int]) -> list[np.ndarray]:
     """The keys of each run of rows, and last the order that puts them back."""
-    runs = np.searchsorted(np.array(bounds[1:-1]) << 32, keys, side="right")
+    runs = np.searchsorted(np.array(bounds[1:-1], np.int64) << 32, keys, side="right")
     order = np.argsort(runs.astype(np.min_scalar_type(len(bounds))), kind="stable")
     return [*np.split(keys[order], np.cumsum(np.bincount(runs, minlength=len(bounds) - 1))[:-1]), order]
 
 
-def _ungroup_answers(answers: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+def ungroup_answers(answers: list[np.ndarray], order: np.ndarray) -> np.ndarray:
     grouped = np.concatenate(answers)
     ungrouped = np.empty_like(grouped)
     ungrouped[order] = grouped
@@ -66,9 +66,9 @@ def ask_each(
     """An answer for each key, from `question(part, keys, *more)` on the part that holds its row."""
     if len(parts) == 1:
         return task(question, parts[0], keys, *more)
-    groups = task(_group_keys, keys, bounds)
+    groups = task(group_keys, keys, bounds)
     answers = [task(question, part, groups.item(number), *more) for number, part in enumerate(parts)]
-    return task(_ungroup_answers, answers, groups.item(-1))
+    return task(ungroup_answers, answers, groups.item(-1))
 
 
 def _count_links(block: Block) -> int:

@@ -174,13 +174,16 @@ class Network:
             for relation in evidence
         ]
 
+    def require_times(self) -> None:
+        if not self.timed:
+            raise InputError(f"this network's links have no times; name their column with {option('time')}")
+
     def before(self, cutoff: float) -> Network:
         """The network as it was just before `cutoff`, on the same nodes.
 
         Evidence without times stays, except where it would give away a later link.
         """
-        if not self.timed:
-            raise InputError(f"this network's links have no times; name their column with {option('time')}")
+        self.require_times()
         links = (self.history or self.links).map(Block.before, cutoff).map(Block.merged).persist()
         later = self.links.without(links)
         evidence = []

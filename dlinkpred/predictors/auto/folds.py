@@ -10,7 +10,7 @@ from dlinkpred.engine.execution import compute_one, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.graph.blocks import Block
-from dlinkpred.graph.links import Links, weighted_bounds
+from dlinkpred.graph.links import weighted_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.metrics import splits
 from dlinkpred.predictors.auto.examples import Lesson, draw_lesson
@@ -24,11 +24,9 @@ _CANDIDATES_A_FOLD = 2_000_000
 
 def _hide_part(network: Network, number: int | None, seed: int) -> tuple[Network, Block, Block]:
     """The network without one part of its links, the links that it keeps, and that part."""
-    links = compute_one(network.links.whole())
-    kept, hidden = splits.fold(links, not network.bipartite, -1 if number is None else number, PARTS, seed)
-    rest = network.with_links(Links.of_block(kept))
+    rest, hidden = splits.hide_fold(network, -1 if number is None else number, PARTS, seed)
     persist([rest.graph])
-    return rest, kept, hidden
+    return rest, compute_one(rest.links.whole()), compute_one(hidden.whole())
 
 
 def _batches(rows: np.ndarray, candidates: np.ndarray) -> list[np.ndarray]:
