@@ -139,10 +139,10 @@ def _search_bits(
 
 @kernel
 def search_branch(
-    row_starts: np.ndarray,
-    row_items: np.ndarray,
-    item_starts: np.ndarray,
-    item_rows: np.ndarray,
+    row_indptr: np.ndarray,
+    row_indices: np.ndarray,
+    item_indptr: np.ndarray,
+    item_indices: np.ndarray,
     path: np.ndarray,
     candidates: np.ndarray,
     branches: int,
@@ -162,8 +162,8 @@ def search_branch(
     - the marked pairs as `row << 32 | attribute`, with repeats;
     - with `keep`, the concepts: len(extent) and len(intent) of each, all extents, and all intents.
     """
-    height, breadth = len(row_starts) - 1, len(item_starts) - 1
-    by_row = (at(row_starts, 0), at(row_items, 0))
+    height, breadth = len(row_indptr) - 1, len(item_indptr) - 1
+    by_row = (at(row_indptr, 0), at(row_indices, 0))
     undone, marked, listing = [0][:0], [0][:0], ([0][:0], [0][:0], [0][:0])
     span = breadth + 3
     scratch = np.empty(2 * height + 2 + len(path) + (9 + FIELDS) * span + 2, np.int64)
@@ -186,7 +186,7 @@ def search_branch(
     for step in range(len(path)):
         item = steps_taken[step] = path[step]
         if item != NO_ATTRIBUTE:
-            column, length = at(item_rows, item_starts[item]), item_starts[item + 1] - item_starts[item]
+            column, length = at(item_indices, item_indptr[item]), item_indptr[item + 1] - item_indptr[item]
             own_count = _intersect(own_rows, own_count, column, length, child_rows)
             own_rows, child_rows = child_rows, own_rows
 
@@ -198,7 +198,7 @@ def search_branch(
                 _hand_back(undone, steps_taken, depth, candidates, child, branches)
                 break
             item = steps_taken[depth] = candidates[child]
-            column, length = at(item_rows, item_starts[item]), item_starts[item + 1] - item_starts[item]
+            column, length = at(item_indices, item_indptr[item]), item_indptr[item + 1] - item_indptr[item]
             rows, count, depth = child_rows, length, depth + 1
             if own_count < height:
                 count = _intersect(own_rows, own_count, column, length, rows)

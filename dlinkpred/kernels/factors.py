@@ -14,7 +14,7 @@ from dlinkpred.kernels.shortlist import Shortlist, offer_lanes, open_row
 from dlinkpred.kernels.simd import LANES, TWO_REGISTERS, fma, load_two, splat_two, store
 
 GROUP, PANEL = 6, TWO_REGISTERS
-"""CSR and columns scored at once: twelve sums, two loads and a broadcast fill AVX2's sixteen registers."""
+"""Rows and columns scored at once: twelve sums, two loads and a broadcast fill AVX2's sixteen registers."""
 _BLOCK = 16 * GROUP
 
 

@@ -64,27 +64,27 @@ def sum_rows(links: CSR, rows: np.ndarray, dense: np.ndarray) -> np.ndarray:
 
 @kernel
 def dense_product(left: Any, right: Any) -> np.ndarray:
-    """The square product of two sparse matrices, each given as its rows' starts, columns and values."""
+    """The square product of two sparse matrices, each given as its indptr, indices and data."""
     product = np.zeros((len(left[0]) - 1, len(left[0]) - 1), np.float32)
-    columns, values = at(right[1], 0), at(right[2], 0)
+    indices, data = at(right[1], 0), at(right[2], 0)
     for row in range(len(product)):
         out = at(product, row * len(product))
         for link in range(left[0][row], left[0][row + 1]):
             middle, value = left[1][link], left[2][link]
             for onward in range(right[0][middle], right[0][middle + 1]):
-                out[columns[onward]] += value * values[onward]
+                out[indices[onward]] += value * data[onward]
     return product
 
 
 @kernel
 def sum_entries(links: CSR, rows: np.ndarray, dense: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Single entries of `links @ dense`, added in the order of `sum_rows`."""
-    indptr, neighbours = links
+    indptr, indices = links
     sums = np.zeros(len(rows), np.float32)
     for pair in range(len(rows)):
         column, total = at(dense, columns[pair]), np.float32(0)
         for link in range(indptr[rows[pair]], indptr[rows[pair] + 1]):
-            total += column[neighbours[link] * dense.shape[1]]
+            total += column[indices[link] * dense.shape[1]]
         sums[pair] = total
     return sums
 
@@ -104,21 +104,21 @@ def add_transpose(matrix: np.ndarray) -> None:
 @kernel
 def find_pairs(links: CSR, keys: np.ndarray) -> np.ndarray:
     """Where each `row << 32 | column` stands among the links, or -1."""
-    indptr, columns = at(links[0], 0), at(links[1], 0)
+    indptr, indices = at(links[0], 0), at(links[1], 0)
     found = np.empty(len(keys), np.int64)
     for pair in range(len(keys)):
         row, column = keys[pair] >> 32, keys[pair] & 0xFFFFFFFF
-        position = lower_bound(columns, indptr[row], indptr[row + 1], column)
-        found[pair] = position if position < indptr[row + 1] and columns[position] == column else -1
+        position = lower_bound(indices, indptr[row], indptr[row + 1], column)
+        found[pair] = position if position < indptr[row + 1] and indices[position] == column else -1
     return found
 
 
 @kernel
 def diagonal_places(links: CSR, first: int) -> np.ndarray:
     """Where each row's own column would go among the links, or -1 if it is there."""
-    indptr, columns = links[0], at(links[1], 0)
+    indptr, indices = links[0], at(links[1], 0)
     places = np.empty(len(indptr) - 1, np.int64)
     for row in range(len(places)):
-        place = lower_bound(columns, indptr[row], indptr[row + 1], first + row)
-        places[row] = -1 if place < indptr[row + 1] and columns[place] == first + row else place
+        place = lower_bound(indices, indptr[row], indptr[row + 1], first + row)
+        places[row] = -1 if place < indptr[row + 1] and indices[place] == first + row else place
     return places

@@ -102,6 +102,17 @@ def fma(_: Any, first: Any, second: Any, addend: Any) -> Any:
     return kind(kind, kind, kind), generate
 
 
+@intrinsic
+def is_zero(_: Any, value: Any) -> Any:
+    """Whether a single or a double is +0, by a test of its bits, which is shorter than one of floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(value.bitwidth))
+        return builder.icmp_unsigned("==", bits, bits.type(0))
+
+    return types.boolean(value), generate
+
+
 def _add_across(builder: Any, vectors: list[Any]) -> Any:
     """A lane for the sum of each vector. Halves are added, and two vectors share each addition."""
     half = LANES // 2

@@ -14,7 +14,7 @@ def distance_sums(adjacency: CSR, origins: np.ndarray) -> np.ndarray:
 
     64 searches share a pass, each as one bit of a node's words.
     """
-    size, (indptr, columns) = len(adjacency[0]), (at(adjacency[0], 0), at(adjacency[1], 0))
+    size, (indptr, indices) = len(adjacency[0]), (at(adjacency[0], 0), at(adjacency[1], 0))
     sums, words, nodes = (
         np.zeros(len(origins), np.int64),
         np.zeros(3 * size, np.int64),
@@ -33,7 +33,7 @@ def distance_sums(adjacency: CSR, origins: np.ndarray) -> np.ndarray:
             for position in range(count):
                 node = frontier[position]
                 for link in range(indptr[node], indptr[node + 1]):
-                    other = reached[found] = columns[link]
+                    other = reached[found] = indices[link]
                     new = leaving[node] & ~seen[other]
                     found += (new != 0) & (arriving[other] == 0)
                     arriving[other] |= new
@@ -71,18 +71,18 @@ def _shared(own: np.ndarray, places: np.ndarray, theirs: np.ndarray, out: np.nda
 def local_communities(adjacency: CSR, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
     """Each node's triangles; and the sums of 1, x, y, x², y² and xy over links with a common neighbour, where
     x counts those neighbours and y the links among them. A link belongs to its end of lower degree."""
-    indptr, columns = adjacency
+    indptr, indices = adjacency
     size = len(indptr)
     triangles, moments = np.zeros(stop - first, np.int64), np.zeros(6)
     places, marked = np.full(size, -1, np.int32), np.zeros(size, np.uint8)
     # The links among one node's neighbours, numbered by their places in its list.
-    bounds, inner = np.zeros(size, np.int64), np.empty(len(columns), np.int32)
+    bounds, inner = np.zeros(size, np.int64), np.empty(len(indices), np.int32)
     for node in range(first, stop):
-        own = columns[indptr[node] : indptr[node + 1]]
+        own = indices[indptr[node] : indptr[node + 1]]
         for place in range(len(own)):
             places[own[place]] = place
         for place in range(len(own)):
-            theirs = columns[indptr[own[place]] : indptr[own[place] + 1]]
+            theirs = indices[indptr[own[place]] : indptr[own[place] + 1]]
             bounds[place + 1] = _shared(own, places, theirs, inner, bounds[place])
         triangles[node - first] = bounds[len(own)] // 2
         for place in range(len(own)):

@@ -7,8 +7,9 @@ import numpy as np
 from dlinkpred.kernels.jit import CSR, Pointer, helper, inlined, kernel
 from dlinkpred.kernels.machine import at, lowest_bit
 from dlinkpred.kernels.products import combine
-from dlinkpred.kernels.shortlist import Shortlist, offer, open_row
+from dlinkpred.kernels.shortlist import offer, open_row
 from dlinkpred.kernels.simd import LANES, add, at_least, fma, load, multiply, splat, store
+from dlinkpred.kernels.sparse_rows import Output, links_of
 
 BATCH = 2 * LANES
 
@@ -36,14 +37,6 @@ def _list_reached(bitmap: Pointer, size: int, nodes: Pointer) -> int:
             count += 1
             left &= left - 1
     return count
-
-
-@inlined
-def _links_of(links: Any, nodes: Pointer, count: int) -> int:
-    total = 0
-    for position in range(count):
-        total += links[0][nodes[position] + 1] - links[0][nodes[position]]
-    return total
 
 
 @helper
@@ -78,7 +71,7 @@ def _pull(links: Any, spans: Any, weights: Pointer, before: Pointer, after: Poin
 def _reach(links: Any, nodes: Pointer, count: int, size: int, span: tuple[int, int], bitmap: Pointer) -> int:
     """Replace `nodes` by their neighbours or, when that would cost more, by every node in `span`."""
     indptr, indices = links
-    if _links_of(links, nodes, count) > 4 * (span[1] - span[0]):
+    if links_of(links, nodes, count) > 4 * (span[1] - span[0]):
         for node in range(span[0], span[1]):
             nodes[node - span[0]] = node
         return span[1] - span[0]
@@ -95,23 +88,24 @@ def walk(
     weights: tuple[np.ndarray, np.ndarray],
     adds_ends: bool,
     coefficients: np.ndarray,
+    batches: np.ndarray,
+    output: Output,
     floats: np.ndarray,
     integers: np.ndarray,
-    shortlist: Shortlist,
-    tile: np.ndarray,
 ) -> None:
-    """Sum the walks of length t, times `coefficients[t - 1]`: into `tile` or, if that is empty, the heaps.
+    """Sum the walks of length t, times `coefficients[t - 1]`, for the rows that start at `batches`.
 
     `spans` are the nodes that stand for rows and for columns. `weights` are those of inner nodes and of ends;
     the two ends' weights multiply the sum, or with `adds_ends` their sum does.
-    `floats` and `integers` are zeros: (2 * nodes + columns + 1) * BATCH, and 3 * nodes + 2.
+    `floats` and `integers` are zeros: (2 * nodes + columns + 1) * BATCH, and 3 * nodes + BATCH + 2.
     """
     size, (first_column, stop_column) = len(weights[0]), spans[1]
     graph, width = (at(links[0], 0), at(links[1], 0)), stop_column - first_column
     before, after = at(floats, 0), at(floats, size * BATCH)
     sums, firsts = at(floats, 2 * size * BATCH), at(floats, (2 * size + width) * BATCH)
-    nodes, bitmap, summed = at(integers, 0), at(integers, size), at(integers, 2 * size + 1)
-    for batch in range(0, len(shortlist.rows), BATCH):
+    bitmap, summed, nodes = at(integers, 0), at(integers, size + 1), at(integers, 2 * size + 2)
+    shortlist, tile = output.shortlist, output.tile
+    for batch in batches:
         lanes = min(BATCH, len(shortlist.rows) - batch)
         for lane in range(lanes):
             node = nodes[lane] = spans[0][0] + shortlist.rows[batch + lane]
@@ -122,7 +116,7 @@ def walk(
         for step, coefficient in enumerate(coefficients):
             if step:
                 left, reached = spans[step % 2], spans[(step + 1) % 2]
-                if 2 * _links_of(graph, nodes, count) > graph[0][left[1]] - graph[0][left[0]]:
+                if 2 * links_of(graph, nodes, count) > graph[0][left[1]] - graph[0][left[0]]:
                     _pull(graph, (left, reached), at(weights[0], 0), before, after)
                 else:
                     _push(graph, nodes, count, at(weights[0], 0), before, after)
@@ -137,6 +131,12 @@ def walk(
         for position in range(count):
             for lane in range(0, BATCH, LANES):
                 store(before, nodes[position] * BATCH + lane, splat(0.0))
+        for lane in range(lanes if len(output.pair_scores) else 0):
+            for pair in range(output.pair_indptr[batch + lane], output.pair_indptr[batch + lane + 1]):
+                column = output.pair_indices[pair]
+                first, last_weight = firsts[lane], weights[1][first_column + column]
+                both = first + last_weight if adds_ends else first * last_weight
+                output.pair_scores[pair] = sums[column * BATCH + lane] * both
         for position in range(_list_reached(summed, width, nodes)):
             column = nodes[position]
             scores, last = at(sums, column * BATCH), splat(weights[1][first_column + column])
@@ -146,7 +146,7 @@ def walk(
                 if len(tile):
                     for lane in range(group, min(group + LANES, lanes)):
                         at(tile, (batch + lane) * width)[column] = scores[lane]
-                elif group < lanes:
+                elif group < lanes and not len(output.pair_scores):
                     passing = at_least(load(scores, group), load(shortlist.bars, batch + group))
                     passing &= (1 << (lanes - group)) - 1
                     while passing:

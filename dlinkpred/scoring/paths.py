@@ -2,15 +2,21 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from dlinkpred.graph.blocks import Graph
-from dlinkpred.kernels import neighbours, walks
+from dlinkpred.graph.blocks import Graph, running_sum
+from dlinkpred.kernels import neighbours, short_walks, walks
 from dlinkpred.kernels.shortlist import Shortlist
 from dlinkpred.kernels.simd import aligned_zeros
+from dlinkpred.kernels.sparse_rows import Output, Scratch, new_scratch
 from dlinkpred.scoring.scorer import NO_TILE, Scorer, new_shortlist
+
+_NO_PAIRS = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
+_STEPS_A_NODE = 8
+"""What the room for a batch of walks costs to set up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,20 +28,43 @@ class _OnGraph(Scorer):
     def width(self) -> int:
         return self.graph.shape[1]
 
-    def _run(self, shortlist: Shortlist, tile: np.ndarray) -> None:
+    @cached_property
+    def _idle_scratch(self) -> list[Scratch]:
+        """Kept from one task to the next, which would otherwise each clear room for all nodes."""
+        return []
+
+    def _score(self, output: Output, scratch: Scratch) -> None:
         raise NotImplementedError
+
+    def _fill(self, output: Output) -> None:
+        try:
+            scratch = self._idle_scratch.pop()
+        except IndexError:
+            scratch = new_scratch(self.graph.first_target + self.graph.shape[1])
+        self._score(output, scratch)
+        self._idle_scratch.append(scratch)
 
     def tile(self, rows: np.ndarray) -> np.ndarray:
         tile = np.zeros((len(rows), self.width), np.float32)
-        self._run(new_shortlist(rows), tile)
+        self._fill(Output(new_shortlist(rows), tile, *_NO_PAIRS))
         return tile
 
     def rank(self, shortlist: Shortlist) -> None:
-        self._run(shortlist, NO_TILE)
+        self._fill(Output(shortlist, NO_TILE, *_NO_PAIRS))
+
+    def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        order = np.argsort(rows, kind="stable")
+        asked, counts = np.unique(rows, return_counts=True)
+        by_row = np.empty(len(rows), np.float32)
+        indices = columns[order].astype(np.int32)
+        self._fill(Output(new_shortlist(asked), NO_TILE, running_sum(counts), indices, by_row))
+        scores = np.empty_like(by_row)
+        scores[order] = by_row
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
-class CommonNeighbours(_OnGraph):
+class CommonNeighbours(_OnGraph, tag="common-neighbours"):
     """A sum over the common neighbours in a unipartite network; `term` and `scaling` are the kernel's."""
 
     weights: np.ndarray
@@ -45,10 +74,9 @@ class CommonNeighbours(_OnGraph):
     def transposed(self) -> Scorer:
         return self
 
-    def _run(self, shortlist: Shortlist, tile: np.ndarray) -> None:
-        neighbours.two_step(
-            self.graph.by_source.arrays, self.weights, self.term, self.scaling, shortlist, tile
-        )
+    def _score(self, output: Output, scratch: Scratch) -> None:
+        links = self.graph.by_source.arrays
+        neighbours.two_step(links, self.weights, self.term, self.scaling, output, scratch)
 
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         index = self.graph.by_source.arrays, self.weights, self.term, self.scaling
@@ -56,35 +84,27 @@ class CommonNeighbours(_OnGraph):
 
 
 @dataclass(frozen=True, eq=False)
-class InnerNodes(Scorer):
+class InnerNodes(_OnGraph, tag="inner-nodes"):
     """A sum over the inner nodes of a bipartite pair's paths of length three."""
 
-    graph: Graph
     source_weights: np.ndarray
     target_weights: np.ndarray
     term: int
     scaling: int
-    lowest_score: ClassVar[float] = _OnGraph.lowest_score
-
-    @property
-    def width(self) -> int:
-        return self.graph.shape[1]
 
     def transposed(self) -> Scorer:
         return InnerNodes(
             self.graph.transposed(), self.target_weights, self.source_weights, self.term, self.scaling
         )
 
-    def tile(self, rows: np.ndarray) -> np.ndarray:
+    def _score(self, output: Output, scratch: Scratch) -> None:
         links = self.graph.by_source.arrays, self.graph.by_target.arrays
         weights = self.source_weights, self.target_weights
-        return np.asarray(
-            neighbours.three_step(*links, weights, self.term, self.scaling, rows.astype(np.int64))
-        )
+        neighbours.three_step(links, weights, self.term, self.scaling, output, scratch)
 
 
 @dataclass(frozen=True, eq=False)
-class Walks(_OnGraph):
+class Walks(_OnGraph, tag="walks"):
     """A linear operator: the sum over t of `coefficients[t - 1]` times the weighted walks of length t.
 
     The weights belong to the nodes of `graph.adjacency`. A walk weighs the product of its inner nodes'
@@ -104,22 +124,30 @@ class Walks(_OnGraph):
     def transposed(self) -> Scorer:
         return dataclasses.replace(self, from_targets=not self.from_targets)
 
-    def tile(self, rows: np.ndarray) -> np.ndarray:
-        # The kernel lists a batch's rows in room for the nodes, which repeated rows could overrun.
-        distinct, places = np.unique(rows, return_inverse=True)
-        return super().tile(rows) if len(distinct) == len(rows) else super().tile(distinct)[places]
+    @cached_property
+    def _can_walk_singly(self) -> bool:
+        is_short = len(self.coefficients) == 3 and not self.coefficients[0]
+        return is_short and not self.adds_ends and bool((self.inner_weights >= 0).all())
 
-    def _run(self, shortlist: Shortlist, tile: np.ndarray) -> None:
-        nodes = len(self.inner_weights)
-        spans = (0, self.graph.shape[0]), (self.graph.first_target, nodes)
-        walks.walk(
-            self.graph.adjacency.arrays,
-            spans[::-1] if self.from_targets else spans,
-            (self.inner_weights, self.end_weights),
-            self.adds_ends,
-            self.coefficients,
-            aligned_zeros((2 * nodes + self.width + 1) * walks.BATCH),
-            np.zeros(3 * nodes + 2, np.int64),
-            shortlist,
-            tile,
-        )
+    def _worth_batching(self, nodes: np.ndarray, scratch: Scratch) -> np.ndarray:
+        """For each batch of nodes, whether they share enough links to walk faster together than singly."""
+        step_links = len(self.graph.by_source.indices)
+        savings = short_walks.batch_savings(self.graph.adjacency.arrays, nodes, step_links, scratch)
+        repays_room = savings.clip(0).sum() > _STEPS_A_NODE * len(self.inner_weights)
+        return np.asarray((savings > 0) & repays_room)
+
+    def _score(self, output: Output, scratch: Scratch) -> None:
+        rows, nodes = output.shortlist.rows, len(self.inner_weights)
+        sources, targets = (0, self.graph.shape[0]), (self.graph.first_target, nodes)
+        spans = (targets, sources) if self.from_targets else (sources, targets)
+        walked = self.graph.adjacency.arrays, spans, (self.inner_weights, self.end_weights)
+        batches = np.arange(0, len(rows), walks.BATCH)
+        if self._can_walk_singly:
+            together = self._worth_batching(rows + spans[0][0], scratch)
+            if not together.all():
+                short_walks.walk_singly(*walked, self.coefficients, batches[~together], output, scratch)
+            batches = batches[together]
+        if len(batches):
+            floats = aligned_zeros((2 * nodes + self.width + 1) * walks.BATCH)
+            integers = np.zeros(3 * nodes + walks.BATCH + 2, np.int64)
+            walks.walk(*walked, self.adds_ends, self.coefficients, batches, output, floats, integers)
