@@ -8,16 +8,20 @@
 
 lazy from dlinkpred.analysis.explanation import Explanation
 lazy from dlinkpred.analysis.statistics import Statistics
-lazy from dlinkpred.api.describing import stats
-lazy from dlinkpred.api.evaluating import evaluate
-lazy from dlinkpred.api.inspecting import Concepts, concepts, ingest
-lazy from dlinkpred.api.predicting import explain, predict, score
+lazy from dlinkpred.api.concepts import Concepts, concepts
+lazy from dlinkpred.api.evaluate import evaluate
+lazy from dlinkpred.api.explain import explain
+lazy from dlinkpred.api.ingest import ingest
+lazy from dlinkpred.api.predict import predict
+lazy from dlinkpred.api.read import read
+lazy from dlinkpred.api.score import score
+lazy from dlinkpred.api.stats import stats
+lazy from dlinkpred.api.suspects import suspects
 lazy from dlinkpred.engine.execution import execution
 lazy from dlinkpred.errors import DataWarning, InputError, RunError
 lazy from dlinkpred.evaluation.results import Evaluation
 lazy from dlinkpred.evaluation.study import Study
 lazy from dlinkpred.graph.network import Network
-lazy from dlinkpred.io.reading import read
 lazy from dlinkpred.jobs.running import run
 lazy from dlinkpred.predictors.auto import Auto
 lazy from dlinkpred.predictors.base import Method, method, methods
@@ -109,4 +113,5 @@ __all__ = [
     "run",
     "score",
     "stats",
+    "suspects",
 ]

@@ -36,7 +36,7 @@ def strongest_paths(graph: Graph, source: int, target: int, count: int) -> list[
     source_degrees, target_degrees = graph.by_source.degrees(), graph.by_target.degrees()
     longer = np.column_stack([near[links.indices], far[links.rows()]])
     groups = [(longer, (target_degrees[longer[:, 0]] * source_degrees[longer[:, 1]]) ** -0.5)]
-    if not graph.bipartite:
+    if graph.same_nodes:
         common = np.intersect1d(far, near)
         groups.insert(0, (common[:, None], 1 / source_degrees[common]))
     return [

@@ -13,6 +13,7 @@ from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
 from dlinkpred.io.readers import read_ids
 from dlinkpred.scoring.model import Model
+from dlinkpred.scoring.ranking import prepare
 from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.text import format_table, printable
 
@@ -21,29 +22,58 @@ _PATHS, _BICLIQUES, _NAMES_SHOWN, _PARTS_SHOWN = 5, 3, 6, 10
 
 @dataclass(frozen=True)
 class Explanation:
-    source: str
-    target: str
+    """What `explain` found. As text, it is what the command prints. Ids are in the input's own type.
+
+    Attributes
+    ----------
+    source, target
+        The pair's ids.
+    method : str
+        The model's method.
+    score : float
+        The pair's score.
+    known : bool
+        Whether it is a link already.
+    rank : int or None
+        Among the source's new links; None for a known link or a pair without evidence.
+    contributions : dict of str to float
+        Parts that add up to the score or, for `auto`, to its log-odds; the largest first.
+    path_counts : dict of int to int
+        How many paths of each length join the pair.
+    paths : list of (list, float)
+        The ids along each of the strongest paths, and its weight.
+    bicliques : list of (list, list)
+        Other sources and other targets, all linked to each other, that the link would extend.
+    source_labels, target_labels : dict
+        The labels of the ids above, where the input has any.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> model = dlinkpred.PA().fit([("ann", "tea"), ("ann", "jam"), ("bob", "tea")])
+    >>> explanation = dlinkpred.explain(model, "bob", "jam")
+    >>> explanation.rank, explanation.bicliques
+    (1, [(['ann'], ['tea'])])
+    """
+
+    source: Any
+    target: Any
     method: str
     score: float
     known: bool
     rank: int | None
-    """Among the source's new links; None for a known link or a pair without evidence."""
     contributions: dict[str, float]
-    """Parts that add up to the score or, for `auto`, to its log-odds; the largest first."""
     path_counts: dict[int, int]
-    """By length."""
-    paths: list[tuple[list[str], float]]
-    """The ids along each of the strongest paths, and its weight."""
-    bicliques: list[tuple[list[str], list[str]]]
-    """Other sources and other targets, all linked to each other, that the link would extend."""
-    source_labels: dict[str, str]
-    target_labels: dict[str, str]
+    paths: list[tuple[list[Any], float]]
+    bicliques: list[tuple[list[Any], list[Any]]]
+    source_labels: dict[Any, str]
+    target_labels: dict[Any, str]
 
-    def _name(self, node: str, is_source: bool) -> str:
+    def _name(self, node: Any, is_source: bool) -> str:
         label = (self.source_labels if is_source else self.target_labels).get(node)
-        return printable(f"{node} ({label})" if label else node)
+        return printable(f"{node} ({label})" if label else str(node))
 
-    def _names(self, nodes: list[str], are_sources: bool) -> str:
+    def _names(self, nodes: list[Any], are_sources: bool) -> str:
         more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
         return ", ".join(self._name(node, are_sources) for node in nodes[:_NAMES_SHOWN]) + more
 
@@ -80,7 +110,7 @@ class Explanation:
         return "\n".join(lines)
 
 
-def _node(side: Ids, name: str, role: str) -> int:
+def _node(side: Ids, name: Any, role: str) -> int:
     numbers = side.numbers(read_ids([name]))
     if len(numbers) != 1 or numbers[0] < 0:
         raise InputError(f"{name!r} is not a {role} of this model's network")
@@ -88,41 +118,46 @@ def _node(side: Ids, name: str, role: str) -> int:
 
 
 def _score_pair(
-    scorer: Scorer, links: Block, source: int, target: int, bipartite: bool
+    scorer: Scorer, rows: np.ndarray, target: int, links: Block, skipped: Block
 ) -> tuple[float, bool, int | None, dict[str, float]]:
-    scores, known = scorer.tile(np.array([source], np.int32))[0], links.neighbours(source)
-    score, is_known = scores[target], target in known
+    source = int(rows[0])
+    scores = scorer.tile(rows)[0]
+    score, is_known = scores[target], target in links.neighbours(source)
     is_ahead = (scores > score) | ((scores == score) & (np.arange(len(scores)) < target))
-    is_ahead[known if bipartite else np.append(known, source)] = False
-    rank = None if is_known or not score else 1 + int((is_ahead & (scores != 0)).sum())
+    is_ahead[skipped.neighbours(source)] = False
+    is_ranked = score and target not in skipped.neighbours(source)
+    rank = 1 + int((is_ahead & (scores != 0)).sum()) if is_ranked else None
     return float(str(score)), is_known, rank, scorer.contributions(source, target)
 
 
-def _texts(side: Ids, nodes: np.ndarray | list[int], labels: dict[str, str]) -> list[str]:
+def _ids(side: Ids, nodes: np.ndarray | list[int], labels: dict[Any, str]) -> list[Any]:
     """The nodes' ids; their labels are added to `labels`."""
     some = side.take(np.array(nodes, np.int64))
-    texts = list(some.texts.to_pylist())
+    ids = list(some.values.to_pylist())
     if some.labels is not None:
-        labels.update((text, label) for text, label in zip(texts, some.labels.to_pylist()) if label)
-    return texts
+        labels.update((node, label) for node, label in zip(ids, some.labels.to_pylist()) if label)
+    return ids
 
 
-def explain_pair(model: Model, source: str, target: str) -> Explanation:
-    network, roles = model.network, ("source", "target") if model.network.bipartite else ("node", "node")
-    row, column = _node(network.sources, str(source), roles[0]), _node(network.targets, str(target), roles[1])
-    if row == column and not network.bipartite:
+def explain_pair(model: Model, source: Any, target: Any) -> Explanation:
+    network, roles = model.network, ("node", "node") if model.network.same_nodes else ("source", "target")
+    row, column = _node(network.sources, source, roles[0]), _node(network.targets, target, roles[1])
+    if row == column and network.same_nodes:
         raise InputError("a pair needs two different nodes")
-    ((scorer, rows),) = model.scores.batches(np.array([row]), network.shape[1])
-    scored = task(_score_pair, scorer, network.links.covering(rows), row, column, network.bipartite)
+    rows = np.array([row], np.int32)
+    _, skipped = prepare(network, model.scores, None, per_target=False)
+    scored = model.scores.on_rows(
+        _score_pair, rows, column, network.links.covering(rows), skipped.covering(rows)
+    )
     walked = task(strongest_paths, network.graph, row, column, _PATHS)
     extended = task(largest_bicliques, network.in_one_piece, row, column, _BICLIQUES)
     found: list[Any] = compute([scored, walked, extended])
     (score, known, rank, parts), groups, bicliques = found
     sides = network.sources, network.targets
-    labels: list[dict[str, str]] = [{}, {}] if network.bipartite else [{}] * 2
+    labels: list[dict[Any, str]] = [{}] * 2 if network.same_nodes else [{}, {}]
 
-    def along(nodes: list[int]) -> list[str]:
-        return [_texts(sides[step % 2], [node], labels[step % 2])[0] for step, node in enumerate(nodes)]
+    def along(nodes: list[int]) -> list[Any]:
+        return [_ids(sides[step % 2], [node], labels[step % 2])[0] for step, node in enumerate(nodes)]
 
     ends = along([row, column])
     return Explanation(
@@ -136,7 +171,7 @@ def explain_pair(model: Model, source: str, target: str) -> Explanation:
         {length: count for length, (count, _) in enumerate(groups, 4 - len(groups))},
         [(along([row, *inner, column]), weight) for _, paths in groups for weight, inner in paths],
         [
-            (_texts(sides[0], sources, labels[0]), _texts(sides[1], targets, labels[1]))
+            (_ids(sides[0], sources, labels[0]), _ids(sides[1], targets, labels[1]))
             for sources, targets in bicliques
         ],
         labels[0],

@@ -11,16 +11,14 @@ lazy from scipy.sparse.csgraph import connected_components
 from dlinkpred.engine.execution import compute, compute_one
 from dlinkpred.engine.lazy import task
 from dlinkpred.engine.seeds import derive_seed
-from dlinkpred.errors import InputError
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.links import weighted_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels import structure
 from dlinkpred.metrics.measure import interval
+from dlinkpred.options.commands import MAX_STEPS
 from dlinkpred.text import format_table
 
-MAX_STEPS = 2_000_000_000
-"""Distances are exact while nodes × 2 links, added up over the components, stay within this."""
 TABLE_1 = (
     *("nodes", "links", "density", "mean_degree", "mean_distance"),
     *("closeness", "clustering", "assortativity", "lcp_correlation"),
@@ -31,14 +29,30 @@ _STEPS_A_TASK, _LINKS_A_TASK, _MOST_TASKS = 200_000_000, 50_000, 512
 
 @dataclass(frozen=True)
 class Statistics:
+    """What `stats` found. As text, it is a table.
+
+    Attributes
+    ----------
+    values : dict
+        Each statistic by name; None if it is not defined for the network.
+    sampled_nodes : int
+        How many nodes the distances were sampled from; zero when they are exact.
+    intervals : dict
+        Half the width of each sampled statistic's 95% interval.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> dlinkpred.stats([("a", "b"), ("b", "c"), ("c", "a")], kind="unipartite").values["clustering"]
+    1.0
+    """
+
     values: dict[str, Any]
-    """A statistic that is not defined for the network is None."""
     sampled_nodes: int = 0
-    """Zero when the distances are exact."""
     intervals: dict[str, float] = field(default_factory=dict)
-    """Half the width of a sampled statistic's 95% interval."""
 
     def to_row(self) -> dict[str, Any]:
+        """The values, with the intervals of those that were sampled."""
         widths = {f"{name}_interval": width for name, width in self.intervals.items()}
         return self.values | ({"sampled_nodes": self.sampled_nodes} | widths if widths else {})
 
@@ -54,8 +68,8 @@ class Statistics:
 
 def sizes(network: Network) -> dict[str, Any]:
     """What the degrees alone tell, which costs nothing."""
-    sides = {"source": network.source_degrees, "target": network.target_degrees} if network.bipartite else {}
-    degrees = np.concatenate(list(sides.values()) or [network.source_degrees])
+    sides = {} if network.same_nodes else {"source": network.source_degrees, "target": network.target_degrees}
+    degrees = np.concatenate(list(sides.values()) or [network.undirected.source_degrees])
     return {
         "kind": network.kind,
         "nodes": network.n_nodes,
@@ -157,14 +171,14 @@ def _square_clustering(network: Network, sums: np.ndarray) -> float:
 
 
 def describe(network: Network, seed: int = 0, max_steps: int = MAX_STEPS) -> Statistics:
-    if max_steps < 1:
-        raise InputError(f"--max-steps must be at least 1, not {max_steps}")
-    distances = _distances(network, derive_seed(seed, "origins"), max_steps)
+    """Distances, clustering and correlations take no heed of direction."""
+    undirected = network.undirected
+    distances = _distances(undirected, derive_seed(seed, "origins"), max_steps)
     values = sizes(network) | distances.values
-    sums = compute_one(task(_degree_moments, network.graph))
+    sums = compute_one(task(_degree_moments, undirected.graph))
     values["assortativity"] = correlation(*sums)
-    if network.bipartite:
-        values["clustering"] = _square_clustering(network, sums)
+    if network.same_nodes:
+        values["clustering"], values["lcp_correlation"] = _triangle_statistics(undirected)
     else:
-        values["clustering"], values["lcp_correlation"] = _triangle_statistics(network)
+        values["clustering"] = _square_clustering(network, sums)
     return Statistics(values, distances.sampled_nodes, distances.intervals)

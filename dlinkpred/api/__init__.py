@@ -1,1 +1,1 @@
-"""Each command as a function: check everything, do the work, write the outputs."""
+"""The public functions, one module a command, and the steps that they share."""

@@ -1,20 +1,15 @@
 """Spells the options that messages name as the command line's flags."""
 
-import ast
-import re
 import shlex
 
-lazy from dlinkpred.api.spelling import option_name
+from dlinkpred.errors import respell
+from dlinkpred.jobs.schema import RunOptions
+from dlinkpred.jobs.spelling import flag_words
+from dlinkpred.options.declaring import declarations
 
-_OPTION = re.compile(r"""`([a-z_]+)(?:=('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|True|False|[-+.e\d]+))?`""")
-
-
-def _flag(match: re.Match[str]) -> str:
-    name, value = match[1], ast.literal_eval(match[2] or "True")
-    if isinstance(value, bool):
-        return option_name(name if value else f"no_{name}")
-    return f"{option_name(name)} {shlex.quote(str(value))}"
+_NAMES = declarations(RunOptions).keys() - {"job"}
+"""`run` takes the options of every other command."""
 
 
 def with_flags(message: str) -> str:
-    return _OPTION.sub(_flag, message)
+    return respell(message, _NAMES, lambda name, value: shlex.join(flag_words(name, value)))

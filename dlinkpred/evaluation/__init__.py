@@ -1,1 +1,1 @@
-"""Experiments: methods side by side on shared splits, a network's statistics, and reports."""
+"""Experiments: methods side by side on shared splits, and their results."""

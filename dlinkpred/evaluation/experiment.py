@@ -31,10 +31,8 @@ def _run_split(
     protocol: Protocol,
     repeat: int,
 ) -> Iterator[Run]:
-    if given:
-        training, test = dataclasses.replace(network, absent=None), given
-    else:
-        training, test = protocol.split(network, repeat)
+    network = dataclasses.replace(network, absent=None)  # they are the negatives, so no method may see them
+    training, test = (network, given) if given else protocol.split(network, repeat)
     counts = count_test_links(training, test)
     for method in methods:
         started = time.perf_counter()
@@ -43,7 +41,7 @@ def _run_split(
         quality = measure(training, model.scores, test, absent, protocol.k, sample_seed, protocol.max_pairs)
         seconds, findings = time.perf_counter() - started, model.findings
         del model  # or it would stay in memory through the next fit
-        yield Run(method.name, method.parameters, repeat, quality, seconds, *counts, findings)
+        yield Run(method.name, method.parameters, repeat, quality, seconds, *counts, findings, method.seed)
 
 
 def _evaluate_split(network: Network, given: Block | None, absent: Block | None, *rest: Any) -> list[Run]:

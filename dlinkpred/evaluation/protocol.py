@@ -15,11 +15,8 @@ from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
 from dlinkpred.io.readers.networks import open_pairs_of
 from dlinkpred.io.reading import name_of, read_links
-from dlinkpred.metrics.connected import connected_split
-from dlinkpred.metrics.measure import MAX_PAIRS
-from dlinkpred.metrics.splits import split
-
-DEFAULT_TEST_FRACTION = 0.1
+from dlinkpred.metrics.splits import Split, hide_keeping_connected, hide_random
+from dlinkpred.options.testing import DEFAULT_REPEATS, DEFAULT_TEST_FRACTION, Testing
 
 
 @dataclass(frozen=True)
@@ -27,21 +24,21 @@ class Protocol:
     repeats: int
     test_fraction: float | None
     """None when the test links are given."""
-    k: int = 20
-    seed: int = 0
-    max_pairs: int = MAX_PAIRS
-    keep_connected: bool = False
+    k: int
+    seed: int
+    max_pairs: int
+    keep_connected: bool
 
-    def __post_init__(self) -> None:
-        for option, count in (("--repeats", self.repeats), ("--k", self.k), ("--max-pairs", self.max_pairs)):
-            if count < 1:
-                raise InputError(f"{option} must be at least 1, not {count}")
-        if self.test_fraction is not None and not 0 < self.test_fraction < 1:
-            raise InputError(f"--test-fraction must lie between 0 and 1, not {self.test_fraction}")
+    @staticmethod
+    def of(options: Testing) -> Protocol:
+        is_random = options.test is None
+        repeats = options.repeats or (DEFAULT_REPEATS if is_random else 1)
+        fraction = (options.test_fraction or DEFAULT_TEST_FRACTION) if is_random else None
+        return Protocol(repeats, fraction, options.k, options.seed, options.max_pairs, options.keep_connected)
 
-    def split(self, network: Network, repeat: int) -> tuple[Network, Links]:
+    def split(self, network: Network, repeat: int) -> Split:
         assert self.test_fraction
-        draw = connected_split if self.keep_connected else split
+        draw = hide_keeping_connected if self.keep_connected else hide_random
         return draw(network, self.test_fraction, derive_seed(self.seed, "split", repeat))
 
     def check(self, network: Network) -> None:
@@ -68,7 +65,7 @@ def read_test_links(
     listed, unknown = pairs(True)
     new = listed.without(network.links).persist()
     count, known = (
-        links // (1 if network.bipartite else 2) for links in (new.count(), listed.count() - new.count())
+        links // (2 if network.symmetric else 1) for links in (new.count(), listed.count() - new.count())
     )
     facts = f"{known:,} already in training ignored, {unknown:,} rows with unknown nodes left out"
     if not count:
@@ -92,5 +89,5 @@ def count_test_links(training: Network, test: Links) -> tuple[int, int]:
     counts = compute(
         [task(_count_cold, block, degrees[0][first:stop], degrees[1]) for block, first, stop in spans]
     )
-    cold, total = (sum(part) // (1 if training.bipartite else 2) for part in zip(*counts))
+    cold, total = (sum(part) // (2 if training.symmetric else 1) for part in zip(*counts))
     return cold, total

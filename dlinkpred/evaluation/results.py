@@ -29,6 +29,8 @@ class Run(Bundle):
     """Test links that touch a node without training links."""
     test_links: int
     findings: dict[str, Any]
+    seed: int = 0
+    """The method's own, from which each repeat's is derived."""
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -45,25 +47,56 @@ def table_of(rows: list[dict[str, Any]]) -> pa.Table:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` found. As text, it is the protocol and the methods side by side.
+
+    Attributes
+    ----------
+    network : str
+        The network's kind and size.
+    protocol : Protocol
+        How the links were split and the methods measured.
+    runs : list of Run
+        One for each repeat and method.
+    has_absent : bool
+        Whether the negatives were known absent links.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> links = [("ann", "tea"), ("ann", "jam"), ("bob", "tea"), ("bob", "rice")]
+    >>> dlinkpred.evaluate(links, "pa", repeats=2).to_table()["repeat"].to_pylist()
+    [1, 2]
+    """
+
     network: str
     protocol: Protocol
     runs: list[Run]
     """By repeat, then in the order of the methods."""
     has_absent: bool = False
 
+    def _differences(self, run: Run) -> dict[str, Any]:
+        """The parameters and seed by which a run differs from others of its method's name."""
+        twins = [
+            other.parameters | {"seed": other.seed}
+            for other in self._first_runs
+            if other.method == run.method
+        ]
+        own = run.parameters | {"seed": run.seed}
+        return {key: value for key, value in own.items() if any(twin.get(key) != value for twin in twins)}
+
+    @property
+    def _first_runs(self) -> list[Run]:
+        return self.runs[: len(self.runs) // self.protocol.repeats]
+
     @property
     def by_method(self) -> dict[str, list[Run]]:
-        """Each method's runs. One that stands twice is told apart by the parameters that differ."""
-        count = len(self.runs) // self.protocol.repeats
-        found = {}
-        for place, run in enumerate(self.runs[:count]):
-            twins = [other.parameters for other in self.runs[:count] if other.method == run.method]
-            own = [
-                f"{key}={value}"
-                for key, value in run.parameters.items()
-                if any(t[key] != value for t in twins)
-            ]
-            found[" ".join([run.method, *own])] = self.runs[place::count]
+        """Each method's runs. Those of one name are told apart by what differs, or else by their place."""
+        found: dict[str, list[Run]] = {}
+        for place, run in enumerate(firsts := self._first_runs):
+            label = " ".join(
+                [run.method, *(f"{key}={value}" for key, value in self._differences(run).items())]
+            )
+            found[f"{label} #{place + 1}" if label in found else label] = self.runs[place :: len(firsts)]
         return found
 
     @property
@@ -72,13 +105,15 @@ class Evaluation:
         return self.protocol.repeats > 1 or bool(self.runs[0].quality.sampled_sources)
 
     def to_table(self) -> pa.Table:
+        """The `rows` as an Arrow table."""
         return table_of(self.rows())
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each method and repeat. Sampled metrics add `sampled_sources` and 95% intervals."""
         rows = []
         for run in (run for runs in self.by_method.values() for run in runs):
-            row = {"method": run.method, "parameters": json.dumps(run.parameters), "repeat": run.repeat}
+            parameters = json.dumps(run.parameters | self._differences(run))
+            row = {"method": run.method, "parameters": parameters, "repeat": run.repeat}
             row |= run.quality.metrics | {"seconds": round(run.seconds, 4)}
             if run.quality.sampled_sources:
                 row["sampled_sources"] = run.quality.sampled_sources
@@ -105,6 +140,7 @@ class Evaluation:
         return rows
 
     def describe_protocol(self) -> list[str]:
+        """Lines that say what was measured, and how."""
         protocol, first = self.protocol, self.runs[0]
         cold = np.mean([run.cold_test_links / run.test_links for run in self.runs])
         hidden = f"{100 * protocol.test_fraction:g}% hidden at random" if protocol.test_fraction else "given"

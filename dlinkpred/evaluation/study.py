@@ -29,9 +29,27 @@ class Cell:
 
 @dataclass(frozen=True)
 class Study:
+    """What a job over several networks or training fractions found.
+
+    Attributes
+    ----------
+    cells : list of Cell
+        An evaluation for each network and training fraction.
+    statistics : dict of str to Statistics
+        By network, in a stats job or if a table or figure asked for them.
+
+    Examples
+    --------
+    >>> import pathlib, dlinkpred
+    >>> _ = pathlib.Path("job.toml").write_text('command = "evaluate"\\ngrid.training_fraction = [0.5, 0.75]')
+    >>> links = [("ann", "tea"), ("ann", "jam"), ("bob", "tea"), ("bob", "rice")]
+    >>> study = dlinkpred.run("job.toml", input=links, method="pa")
+    >>> [point["training_fraction"] for point in study.points()]
+    [0.5, 0.75]
+    """
+
     cells: list[Cell]
     statistics: dict[str, Statistics] = field(default_factory=dict)
-    """By network, if a table or figure asked for them."""
 
     def title(self, place: Row) -> str:
         """The network, and the training fraction if it has several."""
@@ -104,6 +122,7 @@ class Study:
         ]
 
     def statistics_rows(self) -> list[Row]:
+        """A row of statistics for each network."""
         return [{"network": name} | found.to_row() for name, found in self.statistics.items()]
 
     def __str__(self) -> str:

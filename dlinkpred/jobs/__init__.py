@@ -1,1 +1,4 @@
-"""Job files: a command's options in TOML, and grids of evaluations. See docs/jobs.md."""
+"""Job files: a command's options in TOML, and grids of evaluations. See docs/jobs.md.
+
+`commands` and `spelling` serve the command line too.
+"""

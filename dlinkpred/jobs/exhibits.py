@@ -1,59 +1,27 @@
-"""A job's tables, figures and report: checked before the work, and written after it."""
+"""A job's outputs, tables, figures and report: checked before the work, and written after it."""
 
 from pathlib import PurePosixPath
 
 from dlinkpred import storage
-from dlinkpred.api.settings import Outputs
-from dlinkpred.errors import InputError
-from dlinkpred.evaluation.results import table_of
+from dlinkpred.api.methods import list_methods
+from dlinkpred.errors import InputError, unknown
+from dlinkpred.evaluation.results import Evaluation, table_of
 from dlinkpred.evaluation.study import Row, Study
-from dlinkpred.io.output import check_file, write_table
-from dlinkpred.jobs import schema
-from dlinkpred.predictors.base import Method, method_class, unknown
+from dlinkpred.io.output import write_table
+from dlinkpred.jobs.loading import Job
+from dlinkpred.jobs.schema import Figure, Table
+from dlinkpred.options.commands import EvaluationOutputs
+from dlinkpred.options.declaring import Options
+from dlinkpred.predictors.base import Method
 lazy from dlinkpred.reports import figures
 lazy from dlinkpred.reports.pages import write_study_report
 
-_FORMATS = ("png", "svg", "pdf")
+
+def _names(exhibit: Table | Figure) -> list[str] | None:
+    return None if exhibit.method is None else [method.name for method in list_methods(exhibit.method)]
 
 
-def _format(figure: schema.Figure) -> str:
-    return PurePosixPath(str(figure.output)).suffix.lower().removeprefix(".")
-
-
-def _names(exhibit: schema.Table | schema.Figure) -> list[str] | None:
-    return exhibit.method and [method_class(name).name for name in exhibit.method]
-
-
-def need_statistics(job: schema.Evaluate) -> bool:
-    wanted = {table.show for table in job.table} | {figure.x for figure in job.figure}
-    return bool(wanted & {"stats", "correlation"})
-
-
-def check(job: schema.Evaluate, run: set[type[Method]]) -> Outputs:
-    """Returns all of the job's outputs, for the checks that every command makes."""
-    exhibits: list[schema.Table | schema.Figure] = [*job.table, *job.figure]
-    for exhibit in exhibits:
-        for name in _names(exhibit) or ():
-            if method_class(name) not in run:
-                raise InputError(f"{storage.shown(exhibit.output)} shows {name}, which the job does not run")
-    axes = [
-        "training_fraction",
-        "network",
-        "correlation",
-        *sorted({key for kind in run for key in kind.domains()}),
-    ]
-    outputs = Outputs([job.output, *(table.output for table in job.table)], job.report)
-    for figure in job.figure:
-        if _format(figure) not in _FORMATS:
-            raise InputError(f"the figure {storage.shown(figure.output)} must end in .png, .svg or .pdf")
-        if figure.x not in axes:
-            raise unknown("axis", figure.x, axes)
-        check_file(str(figure.output))
-        outputs.places.append(str(figure.output))
-    return outputs
-
-
-def _rows(study: Study, table: schema.Table) -> list[Row]:
+def _rows(study: Study, table: Table) -> list[Row]:
     if table.show == "stats":
         return study.statistics_rows()
     if table.show == "spread":
@@ -62,15 +30,52 @@ def _rows(study: Study, table: schema.Table) -> list[Row]:
     return summarize(table.metric, _names(table))
 
 
-def write(job: schema.Evaluate, study: Study, title: str, command: str, text: str) -> None:
-    tables, drawings = {}, []
-    for table in job.table:
-        caption = "Statistics" if table.show == "stats" else f"{table.metric}: {table.show}"
-        rows = tables[f"{caption} ({PurePosixPath(storage.shown(table.output)).name})"] = _rows(study, table)
-        write_table(str(table.output), table_of(rows or [{"method": None}]).slice(0, len(rows)))
-    for figure in job.figure:
-        drawing = figures.draw(study, figure.x, figure.metric, _names(figure), figure.log_x)
-        storage.write_bytes(str(figure.output), figures.render(drawing, _format(figure)))
-        drawings.append((figure.x, drawing))
-    if job.report:
-        write_study_report(job.report, study, title, command, tables, drawings, text)
+class Exhibits:
+    def __init__(self, job: Job, methods: set[type[Method]]) -> None:
+        self.outputs = EvaluationOutputs(**job.given(EvaluationOutputs))
+        self.tables = [Table(**keys) for keys in job.section("table")]
+        self.figures = [Figure(**keys) for keys in job.section("figure")]
+        exhibits: list[Table | Figure] = [*self.tables, *self.figures]
+        for exhibit in exhibits:
+            for name in _names(exhibit) or ():
+                if name not in {kind.name for kind in methods}:
+                    raise InputError(
+                        f"{storage.shown(exhibit.output)} shows {name}, which the job does not run"
+                    )
+        axes = [
+            "training_fraction",
+            "network",
+            "correlation",
+            *sorted({key for kind in methods for key in kind.domains()}),
+        ]
+        for figure in self.figures:
+            if figure.x not in axes:
+                raise unknown("axis", figure.x, axes)
+
+    @property
+    def options(self) -> list[Options]:
+        """Those that name a file to write."""
+        return [self.outputs, *self.tables, *self.figures]
+
+    @property
+    def need_statistics(self) -> bool:
+        wanted = {table.show for table in self.tables} | {figure.x for figure in self.figures}
+        return bool(wanted & {"stats", "correlation"})
+
+    def write(self, study: Study, result: Study | Evaluation, title: str, command: str, text: str) -> None:
+        if self.outputs.output:
+            write_table(self.outputs.output, result.to_table())
+        tables, drawings = {}, []
+        for table in self.tables:
+            caption = "Statistics" if table.show == "stats" else f"{table.metric}: {table.show}"
+            rows = tables[f"{caption} ({PurePosixPath(storage.shown(table.output)).name})"] = _rows(
+                study, table
+            )
+            write_table(table.output, table_of(rows or [{"method": None}]).slice(0, len(rows)))
+        for figure in self.figures:
+            drawing = figures.draw(study, figure.x, figure.metric, _names(figure), figure.log_x)
+            ending = str(figure.output).rpartition(".")[2].lower()
+            storage.write_bytes(figure.output, figures.render(drawing, ending))
+            drawings.append((figure.x, drawing))
+        if self.outputs.report:
+            write_study_report(self.outputs.report, study, title, command, tables, drawings, text)

@@ -2,20 +2,40 @@
 
 import os
 import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from dlinkpred import storage
-from dlinkpred.api.settings import as_mapping
-from dlinkpred.api.spelling import option_name
-from dlinkpred.errors import InputError
-from dlinkpred.jobs.schema import COMMANDS, SECTIONS, Evaluate, Job, Role, Section
-from dlinkpred.predictors.base import unknown
+from dlinkpred.errors import InputError, option, unknown
+from dlinkpred.jobs.commands import COMMANDS
+from dlinkpred.jobs.schema import SECTIONS, keys_of
+from dlinkpred.jobs.spelling import key, with_keys
+from dlinkpred.options.declaring import Declaration, Options, Text, declarations, validated
+from dlinkpred.options.fitting import Methods, as_mapping
+
+type Keys = dict[str, Any]
+"""The values of one table of the file, by the options' names in Python."""
 
 _MOST_BYTES = 1 << 20
+
+
+@dataclass
+class Job:
+    command: str
+    keys: Keys
+    sections: dict[str, list[Keys]]
+    written_methods: list[Methods]
+    """All that the file names. Its keys may speak of these even if the caller's options leave them out."""
+
+    def section(self, name: str) -> list[Keys]:
+        return self.sections.get(name, [])
+
+    def given(self, group: type[Options]) -> Keys:
+        """The job's own keys that belong to a group of options."""
+        return {name: value for name, value in self.keys.items() if name in declarations(group)}
 
 
 def read_text(location: storage.Location) -> str:
@@ -33,136 +53,158 @@ def read_text(location: storage.Location) -> str:
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:
     """TOML reads `katz.beta = 0.01` as a table inside a table."""
     nested = {owner: inner for owner, inner in table.items() if isinstance(inner, dict)}
-    own = {f"{owner}.{key}": value for owner, inner in nested.items() for key, value in inner.items()}
-    return {key: value for key, value in table.items() if key not in nested} | own
+    own = {f"{owner}.{word}": value for owner, inner in nested.items() for word, value in inner.items()}
+    return {word: value for word, value in table.items() if word not in nested} | own
 
 
-def _respelled(value: Any) -> Any:
-    """`top-k` and `top_k` are one key."""
-    if isinstance(value, list):
-        return list(map(_respelled, value))
-    if not isinstance(value, dict):
-        return value
-    table = {}
-    for key, item in value.items():
-        if (name := key.replace("-", "_")) in table:
-            raise InputError(f"{key} is given twice")
-        table[name] = _flattened(item) if name == "set" and isinstance(item, dict) else _respelled(item)
-    return table
+def _listed(names: str | Iterable[str]) -> list[str]:
+    """One text stands for a list, with commas as on the command line."""
+    return [word.strip() for word in names.split(",")] if isinstance(names, str) else list(names)
 
 
-def _keys(section: type[Section]) -> dict[str, str]:
-    return {name: field.alias or name for name, field in section.model_fields.items()}
+def _checked_value(declared: Declaration, value: Any) -> Any:
+    name = declared.name
+    if name == "parameters":
+        if not isinstance(value, dict):
+            raise InputError(f"{key(name)} should be a table of keys, not {value!r}")
+        value = _flattened(value)
+    elif isinstance(declared.default, tuple) and isinstance(value, str):
+        value = _listed(value)
+    try:
+        # A file can name a place, but cannot hold the data that Python could pass instead.
+        return validated(name, Text if declared.about.role else declared.annotation, value, strict=True)
+    except InputError as error:
+        raise InputError(with_keys(str(error), [name])) from None
 
 
-def _complaint(kind: type[Job], error: ValidationError) -> str:
-    problems = error.errors()
-    # A misspelled key also leaves one missing, and the spelling is the better clue.
-    problem = next((found for found in problems if found["type"] == "extra_forbidden"), problems[0])
-    place: list[Any] = list(problem["loc"])
-    section: type[Section] = kind
-    where = ""
-    if place[0] in SECTIONS and any(isinstance(part, str) for part in place[1:]):
-        name = place.pop(0)
-        section = SECTIONS[name]
-        where = (
-            f"in [[{name}]] number {place.pop(0) + 1}, " if isinstance(place[0], int) else f"in [{name}], "
+def _checked_table(
+    table: dict[str, Any], declared: dict[str, Declaration], what: str, others: Iterable[str] = ()
+) -> Keys:
+    """`others` are keys that the caller deals with, and that a misspelled one may have meant."""
+    names, found = {key(name): name for name in declared}, {}
+    for written, value in table.items():
+        if (name := names.get(written.replace("-", "_"))) is None:
+            raise unknown(what, written, [*names, *others])
+        if name in found:
+            raise InputError(f"{written} is given twice")
+        found[name] = _checked_value(declared[name], value)
+    return found
+
+
+def _require(keys: Keys, declared: dict[str, Declaration]) -> None:
+    for name, item in declared.items():
+        if item.is_required and name not in keys:
+            raise InputError(f"the key {key(name)!r} is missing")
+
+
+def _checked_section(command: str, name: str, content: Any) -> list[Keys]:
+    declared, is_single = declarations(SECTIONS[command][name]), name == "grid"
+    tables = [content] if is_single else content
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(
+            f"{name} should be a table of keys under {f'[{name}]' if is_single else f'[[{name}]]'}"
         )
-    key = ".".join(map(str, place[: 2 if place[0] == "set" else 1]))
-    if problem["type"] == "missing":
-        return f"{where}the key {key!r} is missing"
-    if problem["type"] in ("model_type", "dict_type"):
-        return f"{where}{key} should be a table of keys, not {problem['input']!r}"
-    if problem["type"] != "extra_forbidden":
-        return f"{where}{key} {problem['msg'].partition(' ')[2]}, not {problem['input']!r}"
-    if where and key in _keys(kind).values():
-        return f"{where}{key} does not belong; the job's own keys stand above the first [section]"
-    owner = "" if where else f"{kind.__name__.lower()} "
-    return f"{where}{unknown(f'{owner}key', key, list(_keys(section).values()))}"
+    misplaced = {key(own) for own in keys_of(command) if own not in declared}
+    found = []
+    for number, table in enumerate(tables, 1):
+        try:
+            for written in table:
+                if written.replace("-", "_") in misplaced:
+                    raise InputError(
+                        f"{written} does not belong; the job's own keys stand above the first [section]"
+                    )
+            found.append(keys := _checked_table(table, declared, "key"))
+            _require(keys | {"input": None}, declared)  # a network may use the job's input
+        except InputError as error:
+            raise InputError(
+                f"in {f'[{name}]' if is_single else f'[[{name}]] number {number}'}, {error}"
+            ) from None
+    return found
 
 
-def _validated(kind: type[Job], content: dict[str, Any]) -> Job:
+def _parse(text: str) -> Job:
     try:
-        return kind.model_validate(content)
-    except ValidationError as error:
-        raise InputError(_complaint(kind, error)) from None
-
-
-def _keep_networks(content: dict[str, Any], wanted: list[str]) -> None:
-    names = [str(network.get("name")) for network in _networks(content)]
-    for name in wanted:
-        if name not in names:
-            raise unknown("network", name, names)
-    content["network"] = [network for name, network in zip(names, _networks(content)) if name in wanted]
-
-
-def _networks(content: dict[str, Any]) -> list[dict[str, Any]]:
-    listed = content.get("network")
-    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
-
-
-def _override_parameters(content: dict[str, Any], given: dict[str, Any]) -> None:
-    """The file must not beat the caller: not by a METHOD.KEY, a network's own key or a grid."""
-    for table in (content, content.get("grid"), *_networks(content)):
-        if isinstance(table, dict) and isinstance(old := table.get("set"), dict):
-            table["set"] = {w: old[w] for w in old if given.keys().isdisjoint({w, w.rpartition(".")[2]})}
-    if isinstance(own := content.setdefault("set", {}), dict):
-        own.update(given)
-
-
-def _override(content: dict[str, Any], kind: type[Job], options: dict[str, Any]) -> None:
-    if networks := options.pop("network", None):
-        _keep_networks(content, networks.split(",") if isinstance(networks, str) else list(networks))
-    if "input" in options and len(_networks(content)) > 1:
-        raise InputError("--input replaces one network; choose it with --network, or move all with --data")
-    if options.keys() & {"threads", "scheduler"}:
-        content.pop("threads", None)
-        content.pop("scheduler", None)
-    for name, value in options.items():
-        if (key := _keys(kind).get(name)) is None:
-            raise InputError(f"{option_name(name)} does not apply to a job that runs {content['command']}")
-        if key == "set":
-            _override_parameters(content, as_mapping(value))
-            continue
-        for table in (content, *(network for network in _networks(content) if key in network)):
-            table[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _resolve_paths(section: Section, job: Job, date: str, as_typed: set[str]) -> None:
-    for name, field in type(section).model_fields.items():
-        value = getattr(section, name)
-        for part in value if isinstance(value, list) else ():
-            if isinstance(part, Section):
-                _resolve_paths(part, job, date, as_typed - {"output"})
-        role = next((mark for mark in field.metadata if isinstance(mark, Role)), None)
-        if role is None or value is None:
-            continue
-        folder = getattr(job, role.value)
-        if (
-            folder
-            and name not in as_typed
-            and "://" not in value
-            and not Path(value).expanduser().is_absolute()
-        ):
-            value = f"{folder.removesuffix('/')}/{value}"
-        setattr(section, name, value.replace("{date}", date))
-
-
-def load_job(text: str, options: dict[str, Any]) -> Job:
-    """Paths among `options` are taken as typed; the file's own start from `data` and `results`."""
-    try:
-        content = _respelled(tomllib.loads(text))
+        content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"it is not TOML: {error}") from None
-    if not isinstance(command := content.get("command"), str):
+    if not isinstance(command := content.pop("command", None), str):
         raise InputError(f'it needs a line such as command = "predict"; choose from {", ".join(COMMANDS)}')
     if command not in COMMANDS:
         raise unknown("command", command, list(COMMANDS))
-    written = [table.get("method") for table in (content, *_networks(content))]
-    _override(content, COMMANDS[command], dict(options))
-    job = _validated(COMMANDS[command], content)
-    if isinstance(job, Evaluate):
-        lists = [names.split(",") if isinstance(names, str) else names for names in written]
-        job._written_methods = [str(name) for names in lists if isinstance(names, list) for name in names]
-    _resolve_paths(job, job, datetime.now(UTC).date().isoformat(), set(options))
+    possible = SECTIONS.get(command, {})
+    sections = {
+        name: _checked_section(command, name, content.pop(name)) for name in possible if name in content
+    }
+    keys = _checked_table(content, keys_of(command), f"{command} key", possible)
+    written = [table["method"] for table in (keys, *sections.get("network", ())) if "method" in table]
+    return Job(command, keys, sections, written)
+
+
+def _keep_networks(job: Job, wanted: list[str]) -> None:
+    names = [network["name"] for network in job.section("network")]
+    for name in wanted:
+        if name not in names:
+            raise unknown("network", name, names)
+    job.sections["network"] = [network for network in job.section("network") if network["name"] in wanted]
+
+
+def _override_parameters(job: Job, given: dict[str, Any]) -> None:
+    """The file must not beat the caller: not by a METHOD.KEY, a network's own key or a grid."""
+    for table in (job.keys, *job.section("grid"), *job.section("network")):
+        table["parameters"] = {
+            word: value
+            for word, value in table.get("parameters", {}).items()
+            if given.keys().isdisjoint({word, word.rpartition(".")[2]})
+        }
+    job.keys["parameters"] |= given
+
+
+def _override(job: Job, options: Keys) -> None:
+    if networks := options.pop("network", None):
+        _keep_networks(job, _listed(networks))
+    if "input" in options and len(job.section("network")) > 1:
+        raise InputError(
+            f"{option('input')} replaces one network; "
+            f"choose it with {option('network')}, or move all with {option('data')}"
+        )
+    if options.keys() & {"threads", "scheduler"}:
+        job.keys.pop("threads", None)
+        job.keys.pop("scheduler", None)
+    for name, value in options.items():
+        if name not in keys_of(job.command):
+            raise InputError(f"{option(name)} does not apply to a job that runs {job.command}")
+        if name == "parameters":
+            _override_parameters(job, as_mapping(value))
+            continue
+        job.keys[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        for network in job.section("network"):
+            network.pop(name, None)
+
+
+def _resolve_paths(job: Job, as_typed: Iterable[str]) -> None:
+    today = datetime.now(UTC).date().isoformat()
+
+    def resolve(table: Keys, declared: dict[str, Declaration], as_typed: Iterable[str] = ()) -> None:
+        for name, place in table.items():
+            if not declared[name].about.role or not isinstance(place, str):
+                continue
+            folder = job.keys.get("results" if declared[name].about.is_output else "data")
+            is_relative = "://" not in place and not Path(place).expanduser().is_absolute()
+            if folder and is_relative and name not in as_typed:
+                place = f"{folder.removesuffix('/')}/{place}"
+            table[name] = place.replace("{date}", today)
+
+    resolve(job.keys, keys_of(job.command), as_typed)
+    for section, tables in job.sections.items():
+        for table in tables:
+            resolve(table, declarations(SECTIONS[job.command][section]))
+
+
+def load_job(text: str, options: Keys) -> Job:
+    """Paths among `options` are taken as typed; the file's own start from `data` and `results`."""
+    job = _parse(text)
+    _override(job, dict(options))
+    if job.command not in SECTIONS:
+        _require(job.keys, keys_of(job.command))
+    _resolve_paths(job, options)
     return job

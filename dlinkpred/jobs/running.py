@@ -2,44 +2,53 @@
 
 from typing import Any
 
-import dlinkpred
 from dlinkpred import storage
-from dlinkpred.api.spelling import command_line
 from dlinkpred.engine.execution import execution
 from dlinkpred.engine.progress import shows_progress
 from dlinkpred.errors import InputError
-from dlinkpred.jobs import schema
+from dlinkpred.jobs.commands import COMMANDS, perform
 from dlinkpred.jobs.loading import load_job, read_text
-lazy from dlinkpred.api.predicting import for_screen
+from dlinkpred.jobs.schema import RunOptions, keys_of
+from dlinkpred.jobs.spelling import command_line, reporting_command_lines, with_keys
+from dlinkpred.options.execution import ExecutionOptions
+from dlinkpred.options.signatures import takes
 lazy from dlinkpred.jobs.studies import run_stats, run_study
 
 
-def run(job: storage.Location, **options: Any) -> Any:
-    """Run a job file, and return what its command would print. See docs/jobs.md.
+@takes(RunOptions)
+def run(options: RunOptions) -> Any:
+    """Run a job file. Each option replaces the file's key of the same name. See docs/jobs.md.
 
-    `options` replace the file's keys of the same names; `network` keeps only the networks that it names.
+    Returns
+    -------
+    object
+        What the job's command would print: a table, an `Evaluation`, a `Study`, and so on.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("links.csv").write_text("user,item\\nann,tea\\nann,jam\\nbob,tea\\n")
+    >>> _ = Path("job.toml").write_text('command = "predict"\\ninput = "links.csv"')
+    >>> run("job.toml", method="pa").to_pylist()
+    [{'source': 'bob', 'target': 'jam', 'score': 1.0, 'rank': 1}]
     """
-    options = {name: value for name, value in options.items() if value not in (None, ())}
+    overrides = options.given()
+    title = storage.shown(overrides.pop("job"))
     try:
-        text = read_text(job)
-        loaded = load_job(text, options)
+        text = read_text(options.job)
+        job = load_job(text, overrides)
     except InputError as error:
-        raise InputError(storage.shown(f"{job}: {error}")) from None
-    with execution(**loaded.given(schema.Execution), progress=shows_progress.get()):
-        if isinstance(loaded, schema.Evaluate | schema.Stats):
-            if isinstance(loaded, schema.Stats):
-                return run_stats(loaded)
-            return run_study(loaded, storage.shown(job), command_line("run", job, options), text)
-        return _run_command(loaded)
-
-
-def _run_command(job: schema.Job) -> Any:
-    arguments = job.arguments()
-    if isinstance(job, schema.Selecting):
-        arguments = for_screen(arguments)
-    counts = arguments.pop("count", False)
-    result = getattr(dlinkpred, job.command)(**arguments)
-    if counts:
-        return result.count
-    is_written = isinstance(job, schema.Concepts | schema.Ingest) and arguments.keys() & {"output", "holes"}
-    return None if is_written else result
+        raise InputError(storage.shown(f"{title}: {error}")) from None
+    try:
+        with (
+            execution(**job.given(ExecutionOptions), progress=shows_progress.get()),
+            reporting_command_lines(),
+        ):
+            if job.command == "evaluate":
+                return run_study(job, title, command_line("run", options), text)
+            if job.command == "stats":
+                return run_stats(job)
+            return perform(job.command, job.given(COMMANDS[job.command]))
+    except InputError as error:
+        # What the caller gave keeps the caller's spelling.
+        raise InputError(with_keys(str(error), keys_of(job.command).keys() - overrides.keys())) from None

@@ -1,184 +1,126 @@
-"""What a job file may say. Keys are the command line's options; None leaves the default to the command."""
+"""What a job file may say: its command's options, and the keys and sections that only job files have."""
 
-from enum import Enum
+from collections.abc import Sequence
+from dataclasses import dataclass, field, make_dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+lazy from pydantic import Field
 
+from dlinkpred.jobs.commands import COMMANDS
+from dlinkpred.options.commands import Comparison, NetworkOptions
+from dlinkpred.options.declaring import (
+    About,
+    Count,
+    Declaration,
+    Fraction,
+    Location,
+    Options,
+    Text,
+    declarations,
+)
+from dlinkpred.options.execution import ExecutionOptions
+from dlinkpred.options.fitting import Methods
 
-class Role(Enum):
-    """Marks a path. The value is the key of the folder that a relative one starts from."""
-
-    READ = "data"
-    WRITTEN = "results"
-
-
-def _listed(value: Any) -> Any:
-    """One text stands for a list, with commas as on the command line."""
-    return [word.strip() for word in value.split(",")] if isinstance(value, str) else value
-
-
-Text = Annotated[str, Field(min_length=1)]
-Read = Annotated[Text | None, Role.READ]
-Written = Annotated[Text | None, Role.WRITTEN]
-Column = str | int | None
-Count = Annotated[int, Field(ge=1)]
-Fraction = Annotated[float, Field(gt=0, lt=1)]
-Value = str | int | float
-Names = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1)]
+type Some[Item] = Annotated[Sequence[Item], Field(min_length=1)]
 Metric = Literal["auc", "aupr", "precision", "relative_precision", "recall_at_k", "ndcg_at_k"]
+OnlyMethods = Annotated[Methods | None, About("Only these methods.")]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
-
-    def given(self, *sections: type[Section]) -> dict[str, Any]:
-        """The keys of these sections that have a value."""
-        keys = [key for section in sections for key in section.model_fields]
-        return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+@dataclass(frozen=True, kw_only=True)
+class Folders(Options):
+    data: Annotated[Location | None, About("The folder of the file's relative inputs.", "URL")] = None
+    results: Annotated[Location | None, About("The folder of the file's relative outputs.", "URL")] = None
 
 
-class Execution(Section):
-    threads: Count | None = None
-    scheduler: Text | None = None
-    workdir: Text | None = None
+@dataclass(frozen=True, kw_only=True)
+class Pruning(Options):
+    min_ratings: Annotated[
+        Count | None, About("Keep the nodes with at least N links and known absent links together.", "N")
+    ] = None
+    isolated_nodes: Annotated[
+        Any, About("Ids that join a unipartite network without links.", "FILE", "input")
+    ] = None
 
 
-class Job(Execution):
-    command: str
-    data: Text | None = None
-    results: Text | None = None
-
-    def arguments(self) -> dict[str, Any]:
-        """What the command's function is called with."""
-        return {key: value for key, value in self.given(type(self)).items() if key not in Job.model_fields}
+@dataclass(frozen=True, kw_only=True)
+class NamedNetwork(Pruning, NetworkOptions):
+    name: Annotated[Text, About("Stands for the network in tables and figures.")]
 
 
-class Reading(Section):
-    kind: Literal["bipartite", "unipartite"] | None = None
-    source: Column = None
-    target: Column = None
-    where: Text | None = None
-    source_label: Column = None
-    target_label: Column = None
-    format: Text | None = None
-    header: bool | None = None
+@dataclass(frozen=True)
+class Trial(Comparison, NamedNetwork):
+    """A network of an evaluation job."""
 
 
-class Selecting(Section):
-    output: Written = None
-    top_k: Count | None = None
-    top_pairs: Count | None = None
-    pairs: Read = None
-    per: Literal["source", "target"] | None = None
-    nodes: Read = Field(None, alias="for")
-    exclude: Read = None
-    min_score: float | None = None
+@dataclass(frozen=True, kw_only=True)
+class Grid(Options):
+    training_fraction: Annotated[Some[Fraction] | None, About("The shares of the links to train on.")] = None
+    parameters: Annotated[dict[str, Some[Any]] | None, About("The values to try for each parameter.")] = None
 
 
-class Tuning(Section):
-    method: Names | None = None
-    parameters: dict[str, Value] | None = Field(None, alias="set")
-    seed: int | None = None
+@dataclass(frozen=True, kw_only=True)
+class Table(Options):
+    output: Annotated[Location, About("A .csv, .tsv or .parquet file.", role="table")]
+    show: Annotated[
+        Literal["mean", "spread", "rank", "correlation", "stats"], About("What the cells hold.")
+    ] = "mean"
+    metric: Annotated[Metric, About("The metric that is summed up.")] = "precision"
+    method: OnlyMethods = None
 
 
-class Predict(Job, Reading, Selecting, Tuning):
-    input: Read
-    save_model: Written = None
-    report: Written = None
+@dataclass(frozen=True, kw_only=True)
+class Figure(Options):
+    output: Annotated[Location, About("A .png, .svg or .pdf file.", role="figure")]
+    x: Annotated[Text, About("training_fraction, network, correlation or a parameter.")]
+    metric: Annotated[Some[Metric], About("Each gets a panel.")] = ("precision",)
+    method: OnlyMethods = None
+    log_x: Annotated[bool, About("A logarithmic axis.")] = False
 
 
-class Score(Job, Selecting):
-    model: Read
-
-
-class Explain(Job):
-    model: Read
-    source: str
-    target: str
-
-
-class Ingest(Job, Reading):
-    input: Read
-    output: Written
-
-
-class Concepts(Job, Reading):
-    input: Read
-    output: Written = None
-    holes: Written = None
-    min_extent: Count | None = None
-    min_intent: Count | None = None
-    rho: float | None = None
-    count: bool | None = None
-
-
-class Data(Reading):
-    """One network. At the top of a file, these keys hold for every `[[network]]` that does not set them."""
-
-    input: Read = None
-    positive: Text | None = None
-    min_ratings: Count | None = None
-    isolated_nodes: Read = None
-
-
-class Testing(Section):
-    repeats: Count | None = None
-    test_fraction: Fraction | None = None
-    keep_connected: bool | None = None
-    test: Read = None
-    test_where: Text | None = None
-    k: Count | None = None
-    max_pairs: Count | None = None
-
-
-class NamedData(Data):
-    name: Text
-
-
-class Trial(NamedData, Testing, Tuning):
-    """A network, and how the methods are tried on it."""
-
-
-class Stats(Job, Data):
-    network: list[NamedData] = []
-    output: Written = None
-    seed: int | None = None
-    max_steps: Count | None = None
-
-
-class Grid(Section):
-    training_fraction: Annotated[list[Fraction], Field(min_length=1)] | None = None
-    parameters: dict[str, Annotated[list[Value], Field(min_length=1)]] = Field({}, alias="set")
-
-
-class Table(Section):
-    output: Written
-    show: Literal["mean", "spread", "rank", "correlation", "stats"] = "mean"
-    metric: Metric = "precision"
-    method: Names | None = None
-
-
-class Figure(Section):
-    output: Written
-    x: Text
-    metric: Annotated[list[Metric], BeforeValidator(_listed), Field(min_length=1)] = ["precision"]
-    method: Names | None = None
-    log_x: bool = False
-
-
-class Evaluate(Job, Data, Testing, Tuning):
-    output: Written = None
-    report: Written = None
-    network: list[Trial] = []
-    grid: Grid = Field(default_factory=lambda: Grid.model_validate({}))
-    table: list[Table] = []
-    figure: list[Figure] = []
-    _written_methods: list[str] = []
-    """All that the file names. Its keys may speak of these even if the caller's options leave them out."""
-
-
-COMMANDS: dict[str, type[Job]] = {
-    kind.__name__.lower(): kind for kind in (Predict, Score, Explain, Evaluate, Concepts, Ingest, Stats)
+SECTIONS: dict[str, dict[str, type[Options]]] = {
+    "evaluate": {"network": Trial, "grid": Grid, "table": Table, "figure": Figure},
+    "stats": {"network": NamedNetwork},
 }
-SECTIONS: dict[str, type[Section]] = {"network": Trial, "grid": Grid, "table": Table, "figure": Figure}
+"""The commands that can run over several networks, and their sections."""
+
+
+def keys_of(command: str) -> dict[str, Declaration]:
+    """The options that stand at the top of a job file, by their names in Python."""
+    groups: list[type[Options]] = [
+        Folders,
+        COMMANDS[command],
+        *([Pruning] if command in SECTIONS else []),
+        ExecutionOptions,
+    ]
+    return {
+        name: item
+        for group in groups
+        for name, item in declarations(group).items()
+        if not item.about.is_python_only
+    }
+
+
+@dataclass(frozen=True)
+class _Run(Options):
+    job: Annotated[Location, About("The job file, as a path or URL.", "JOB")]
+    network: Annotated[Text | Sequence[Text] | None, About("Only these of the file's networks.", "A,B,…")] = (
+        field(default=None, kw_only=True)
+    )
+
+
+def _overrides() -> list[tuple[str, Any, None]]:
+    """The keys of all commands, each as the first command that has it describes it."""
+    found: dict[str, Declaration] = {}
+    for command in COMMANDS:
+        found |= {name: item for name, item in keys_of(command).items() if name not in found}
+    return [(name, Annotated[item.annotation | None, item.about], None) for name, item in found.items()]
+
+
+RunOptions: Any = make_dataclass(
+    "RunOptions",
+    _overrides(),
+    bases=(_Run,),
+    namespace={"__doc__": "Run a JOB file. Each option replaces the file's key of the same name."},
+    frozen=True,
+    kw_only=True,
+)

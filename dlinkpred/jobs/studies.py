@@ -1,14 +1,15 @@
 """Jobs over several networks: a grid of evaluations with its tables and figures, or statistics."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from dlinkpred import storage
-from dlinkpred.analysis.statistics import MAX_STEPS, Statistics, describe, sizes
-from dlinkpred.api.evaluating import make_protocol
-from dlinkpred.api.settings import Outputs, build_methods
+from dlinkpred.analysis.statistics import Statistics, describe, sizes
+from dlinkpred.api.methods import build_methods, list_methods
+from dlinkpred.api.places import read_networks
 from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
 from dlinkpred.evaluation.experiment import run_experiment
@@ -19,20 +20,21 @@ from dlinkpred.graph.network import Network
 from dlinkpred.graph.pruning import with_isolated_nodes, without_rare_nodes
 from dlinkpred.io.output import write_table
 from dlinkpred.io.readers import read_ids
-from dlinkpred.io.reading import name_of, read
-from dlinkpred.jobs import exhibits, schema
+from dlinkpred.io.reading import name_of
+from dlinkpred.jobs.exhibits import Exhibits
+from dlinkpred.jobs.loading import Job
+from dlinkpred.jobs.schema import Grid, NamedNetwork, Trial
+from dlinkpred.options.commands import StatisticsOptions
+from dlinkpred.options.declaring import Options
+from dlinkpred.options.fitting import Methods, as_mapping
 from dlinkpred.predictors.base import Method, method_class
 
-Named = TypeVar("Named", bound=schema.NamedData)
 
-
-def _networks[Named: schema.NamedData](
-    job: schema.Job, listed: Sequence[Named], kind: type[Named]
-) -> list[Named]:
+def list_networks[Named: NamedNetwork](job: Job, kind: type[Named]) -> list[Named]:
     """Each `[[network]]` with the job's own keys as its defaults; or the job's one input."""
-    shared = {key: value for key, value in job.arguments().items() if key in kind.model_fields}
+    shared, listed = job.given(kind), job.section("network")
     found: list[Named] = []
-    for own in [network.given(kind) for network in listed] or [{"name": name_of(shared.get("input"))}]:
+    for own in listed or [{"name": name_of(shared.get("input"))}]:
         keys = shared | own
         if "parameters" in keys:
             keys["parameters"] = shared.get("parameters", {}) | own.get("parameters", {})
@@ -40,44 +42,46 @@ def _networks[Named: schema.NamedData](
             raise InputError(f"{own['name'] if listed else 'the job'} has no input")
         if keys["name"] in ("method", "mean", *(network.name for network in found)):
             raise InputError(f"the name {keys['name']!r} is taken; give the network another")
-        found.append(kind.model_construct(**keys))
+        found.append(kind(**keys))
     return found
 
 
-def _read_all(listed: Sequence[schema.NamedData], outputs: Outputs) -> list[Network]:
-    outputs.check(
-        *(getattr(data, key, None) for data in listed for key in ("input", "test", "isolated_nodes"))
-    )
+def _read_all(listed: Sequence[NamedNetwork], *outputs: Options) -> list[Network]:
     networks = []
-    for data in listed:
-        network = read(data.input, positive=data.positive, **data.given(schema.Reading))
-        outputs.check_apart(*network.files)
-        if data.min_ratings:
-            network = without_rare_nodes(network, data.min_ratings)
-        if data.isolated_nodes:
-            network = with_isolated_nodes(network, read_ids(data.isolated_nodes))
+    for options, network in zip(listed, read_networks(listed, *outputs)):
+        if options.min_ratings:
+            network = without_rare_nodes(network, options.min_ratings)
+        if options.isolated_nodes is not None:
+            network = with_isolated_nodes(network, read_ids(options.isolated_nodes))
         networks.append(network)
     return networks
 
 
-def run_stats(job: schema.Stats) -> Study | Statistics:
-    listed = _networks(job, job.network, schema.NamedData)
-    networks = _read_all(listed, Outputs([job.output]))
-    found = [describe(network, job.seed or 0, job.max_steps or MAX_STEPS) for network in networks]
-    study = Study([], {data.name: statistics for data, statistics in zip(listed, found)})
-    if job.output:
-        write_table(job.output, table_of(study.statistics_rows() if job.network else [found[0].to_row()]))
-    return study if job.network else found[0]
+def run_stats(job: Job) -> Study | Statistics:
+    listed, options = list_networks(job, NamedNetwork), StatisticsOptions(**job.given(StatisticsOptions))
+    found = [describe(network, options.seed, options.max_steps) for network in _read_all(listed, options)]
+    study = Study([], {network.name: statistics for network, statistics in zip(listed, found)})
+    has_networks = bool(job.section("network"))
+    if options.output:
+        write_table(
+            options.output, table_of(study.statistics_rows() if has_networks else [found[0].to_row()])
+        )
+    return study if has_networks else found[0]
 
 
-def _for_these(parameters: dict[str, Any], names: list[str], everywhere: set[type[Method]]) -> dict[str, Any]:
+def _classes(*choices: Methods) -> set[type[Method]]:
+    return {type(method) for choice in choices for method in list_methods(choice)}
+
+
+def _for_these(
+    parameters: dict[str, Any], here: set[type[Method]], everywhere: set[type[Method]]
+) -> dict[str, Any]:
     """Leaves out the keys that are meant for the methods of another network."""
 
     def is_taken(word: str, kinds: set[type[Method]]) -> bool:
         owner, _, key = word.lower().replace("-", "_").rpartition(".")
         return method_class(owner) in kinds if owner else any(key in kind.domains() for kind in kinds)
 
-    here = set(map(method_class, names))
     return {
         word: value
         for word, value in parameters.items()
@@ -91,37 +95,36 @@ class _Plan:
     protocols: list[Protocol]
 
     @staticmethod
-    def of(trial: schema.Trial, grid: schema.Grid, everywhere: set[type[Method]]) -> _Plan:
-        names = trial.method or ["auto"]
-        fixed = _for_these(trial.parameters or {}, names, everywhere)
-        swept = _for_these(grid.parameters, names, everywhere)
+    def of(trial: Trial, grid: Grid, everywhere: set[type[Method]]) -> _Plan:
+        here = _classes(trial.method)
+        fixed = _for_these(as_mapping(trial.parameters), here, everywhere)
+        swept = _for_these(grid.parameters or {}, here, everywhere)
         methods = [
             method
             for values in itertools.product(*swept.values())
-            for method in build_methods(names, fixed | dict(zip(swept, values)), None)
+            for method in build_methods(trial.method, fixed | dict(zip(swept, values)))
         ]
-        testing: dict[str, Any] = trial.given(schema.Testing) | {"seed": trial.seed or 0}
-        if grid.training_fraction and (trial.test or trial.test_fraction):
+        if grid.training_fraction and (trial.test is not None or trial.test_fraction):
             raise InputError("the grid's training_fraction cannot go with test or test_fraction")
-        hidden: list[dict[str, Any]] = [
-            {"test_fraction": round(1 - kept, 12)} for kept in dict.fromkeys(grid.training_fraction or ())
+        trials = [
+            dataclasses.replace(trial, test_fraction=round(1 - kept, 12))
+            for kept in dict.fromkeys(grid.training_fraction or ())
         ]
         order = list(dict.fromkeys(method.name for method in methods))
         return _Plan(
             sorted(dict.fromkeys(methods), key=lambda method: order.index(method.name)),
-            [make_protocol(**testing | fraction) for fraction in hidden or [{}]],
+            list(map(Protocol.of, trials or [trial])),
         )
 
 
-def run_study(job: schema.Evaluate, title: str, command: str, text: str) -> Study | Evaluation:
+def run_study(job: Job, title: str, command: str, text: str) -> Study | Evaluation:
     """Every network is read and every check made before the first fit."""
-    trials = _networks(job, job.network, schema.Trial)
-    everywhere = set(
-        map(method_class, [*job._written_methods, *(n for t in trials for n in t.method or ["auto"])])
-    )
-    plans = [_Plan.of(trial, job.grid, everywhere) for trial in trials]
-    outputs = exhibits.check(job, everywhere)
-    networks, tests = _read_all(trials, outputs), []
+    trials = list_networks(job, Trial)
+    grid = Grid(**next(iter(job.section("grid")), {}))
+    everywhere = _classes(*job.written_methods, *(trial.method for trial in trials))
+    plans = [_Plan.of(trial, grid, everywhere) for trial in trials]
+    exhibits = Exhibits(job, everywhere)
+    networks, tests = _read_all(trials, *exhibits.options), []
     for trial, plan, network in zip(trials, plans, networks):
         for method in plan.methods:
             method.check(network)
@@ -130,15 +133,13 @@ def run_study(job: schema.Evaluate, title: str, command: str, text: str) -> Stud
         tests.append(read_test_links(network, trial.test, trial.test_where, trial.positive))
     study, total = Study([]), sum(len(plan.protocols) for plan in plans)
     for trial, plan, network, test in zip(trials, plans, networks, tests):
-        if exhibits.need_statistics(job):
-            study.statistics[trial.name] = describe(network, trial.seed or 0)
+        if exhibits.need_statistics:
+            study.statistics[trial.name] = describe(network, trial.seed)
         for protocol in plan.protocols:
             if total > 1:
                 note(f"evaluation {len(study.cells) + 1} of {total}: {storage.shown(trial.name)}")
             evaluation = run_experiment(network, plan.methods, protocol, *test)
             study.cells.append(Cell(trial.name, sizes(network), evaluation))
-    result = study if job.network or job.grid.training_fraction else study.cells[0].evaluation
-    if job.output:
-        write_table(job.output, result.to_table())
-    exhibits.write(job, study, title, command, text)
+    result = study if job.section("network") or grid.training_fraction else study.cells[0].evaluation
+    exhibits.write(study, result, title, command, text)
     return result

@@ -2,12 +2,14 @@
 
 import dataclasses
 import functools
+import numbers
 import os
+from annotationlib import get_annotations
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 lazy import reprlib
 
-lazy from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+lazy from pydantic import ConfigDict, Field, InstanceOf, TypeAdapter, ValidationError
 
 from dlinkpred.errors import InputError, option
 
@@ -15,7 +17,10 @@ from dlinkpred.errors import InputError, option
 type Text = Annotated[str, Field(min_length=1)]
 type Count = Annotated[int, Field(ge=1)]
 type Fraction = Annotated[float, Field(gt=0, lt=1)]
-type Location = str | os.PathLike[str]
+type Location = Text | InstanceOf[os.PathLike]
+
+type Role = Literal["input", "table", "page", "figure", "model", "store"]
+"""What a place is to a command: something that it reads, or the kind of thing that it writes there."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,14 @@ class About:
     text: str
     placeholder: str | None = None
     """Stands for the value in a usage line: FILE, N."""
-    role: Literal["read", "written"] | None = None
-    """Set if the value can be a place: outputs are kept apart from inputs, and job files resolve both."""
+    role: Role | None = None
+    """Set if the value can be a place: outputs are checked by it, and job files resolve paths by it."""
+    is_repeatable: bool = False
+    is_python_only: bool = False
+
+    @property
+    def is_output(self) -> bool:
+        return self.role not in (None, "input")
 
 
 @functools.cache
@@ -34,14 +45,26 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
 
 
+def _short(value: Any) -> str:
+    """Text stays whole, so that the credentials in a URL can still be found and removed."""
+    return repr(value) if isinstance(value, str) else reprlib.repr(value)
+
+
 def validated(name: str, annotation: Any, value: Any, strict: bool = False) -> Any:
     """The value of an option in its declared type. Unless `strict`, "3" is as good as 3."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, int):
+        value = int(value)  # pydantic would round a NumPy integer to a float on the way
     try:
         return _adapter(annotation).validate_python(value, strict=strict)
     except ValidationError as error:
-        problem = error.errors()[0]
+        # Each member of a union complains, and the one that got furthest into the value knows best.
+        problem = max(error.errors(), key=lambda found: len(found["loc"]))
         demand = problem["msg"].partition(" ")[2].partition(", unable")[0].partition(", got")[0]
-        raise InputError(f"{option(name)} {demand}, not {reprlib.repr(problem['input'])}") from None
+        # A word of the command line that was read as a number is shown as one.
+        shown = (
+            problem["input"] if problem["type"].startswith(("greater", "less")) else _short(problem["input"])
+        )
+        raise InputError(f"{option(name)} {demand}, not {shown}") from None
 
 
 @dataclass(frozen=True)
@@ -61,9 +84,12 @@ class Declaration:
 
 
 def declarations(group: type[Options]) -> dict[str, Declaration]:
-    """A group's options by name, the positional ones first."""
+    """A group's options by name: the positional ones, then its own, then those of each base in turn."""
+    own_first = [name for base in group.__mro__ for name in get_annotations(base)]
     found = {}
-    for field in sorted(dataclasses.fields(group), key=lambda field: bool(field.kw_only)):
+    for field in sorted(
+        dataclasses.fields(group), key=lambda f: own_first.index(f.name) if f.kw_only else -1
+    ):
         annotation, about = get_args(field.type)
         found[field.name] = Declaration(field.name, annotation, about, field.default, not field.kw_only)
     return found
@@ -91,6 +117,14 @@ class Options:
             for declared, value in values
             if not (type(value) is type(declared.default) and value == declared.default)
         }
+
+    def places(self) -> list[tuple[Role, Location]]:
+        """The files and folders that are named, with their roles. Data in memory is passed over."""
+        return [
+            (declared.about.role, value)
+            for name, declared in declarations(type(self)).items()
+            if declared.about.role and isinstance(value := getattr(self, name), str | os.PathLike)
+        ]
 
     def part[Group: Options](self, group: type[Group]) -> Group:
         """The options of one of the groups that this one inherits from."""

@@ -24,7 +24,7 @@ class ReadOptions(Options):
     )
     where: Annotated[Text | None, About('Keep only these rows, as in "rating >= 4.5".', "EXPR")] = None
     positive: Annotated[
-        Text | None, About("These rows are links, and the others known absent links.", "EXPR")
+        Text | None, About("These rows are links; the others are known absent links, for evaluation.", "EXPR")
     ] = None
     source_label: Annotated[
         Column | None, About("A column of names to show beside the sources' ids.", "COL")

@@ -70,7 +70,7 @@ def _image(figure: Figure) -> str:
 
 
 def _write(page: storage.Location, template: str, **content: Any) -> None:
-    loader = jinja2.PackageLoader("dlinkpred.evaluation")
+    loader = jinja2.PackageLoader("dlinkpred.reports")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -1,93 +1,88 @@
-"""Which predictions a user asks for, and those predictions as tables under the user's ids."""
+"""Which predictions a user asks for, and the tasks that make them."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlinkpred.engine.execution import compute_one, current, persist
+from dlinkpred import storage
+from dlinkpred.engine.execution import compute, compute_one, current, persist
 from dlinkpred.engine.lazy import Lazy, task
-from dlinkpred.engine.progress import note, quietly
-from dlinkpred.errors import InputError
+from dlinkpred.engine.progress import log, note, quietly
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow
-from dlinkpred.graph.links import Links, ask_each, block_bounds
+from dlinkpred.graph.links import Links, ask_each
 from dlinkpred.graph.network import Network
-from dlinkpred.io.output import Batches, Part
+from dlinkpred.io.output import Batches, Part, check_apart
 from dlinkpred.io.pieces import piece_batches
 from dlinkpred.io.readers import Rows, Source, read_ids
 from dlinkpred.io.readers.files import find_files, is_location
 from dlinkpred.io.readers.networks import open_pairs_of
 from dlinkpred.io.reading import name_of, read_links
+from dlinkpred.options.selection import DEFAULT_K, SelectionOptions
+from dlinkpred.options.signatures import documented
 from dlinkpred.scoring import ranking
+from dlinkpred.scoring.predictions import End, named, prediction_table, schema_of
 from dlinkpred.scoring.scores import Scores
 
-DEFAULT_K = 20
+
+@documented
+@dataclass(frozen=True, kw_only=True)
+class Selection(SelectionOptions):
+    """Which predictions are wanted, for `Model.select` and `Model.write`.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> model = dlinkpred.PA().fit([("ann", "tea"), ("ann", "jam"), ("bob", "tea")])
+    >>> model.select(Selection(top_k=1, per="target")).to_pylist()
+    [{'source': 'bob', 'target': 'jam', 'score': 1.0, 'rank': 1}]
+    """
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The command line's SELECTION. `nodes` is its `--for`."""
-
-    top_k: int | None = None
-    top_pairs: int | None = None
-    pairs: Any = None
-    per: Literal["source", "target"] = "source"
-    nodes: Any = None
-    exclude: Any = None
-    min_score: float | None = None
-
-    def __post_init__(self) -> None:
-        if sum(choice is not None for choice in (self.top_k, self.top_pairs, self.pairs)) > 1:
-            raise InputError("give only one of --top-k, --top-pairs and --pairs")
-        for option, count in (("--top-k", self.top_k), ("--top-pairs", self.top_pairs)):
-            if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-                raise InputError(f"{option} must be a whole number from 1, not {count}")
-        if self.per not in ("source", "target"):
-            raise InputError(f"--per is source or target, not {self.per!r}")
-        if self.min_score is not None and math.isnan(self.min_score):
-            raise InputError("--min-score must be a number")
-        if self.pairs is not None and any(f is not None for f in (self.nodes, self.exclude, self.min_score)):
-            raise InputError(
-                "--pairs answers every row, so --for, --exclude and --min-score cannot go with it"
-            )
+def _count_rows(part: Part) -> int:
+    return int(part[0].num_rows)
 
 
-def _prediction_table(ends: list[Ids], scores: np.ndarray, ranks: pa.Array, **more: pa.Array) -> pa.Table:
-    labels = {
-        f"{side}_label": end.labels for side, end in zip(("source", "target"), ends) if end.labels is not None
-    }
-    fixed = {"source": ends[0].values, "target": ends[1].values, "score": to_arrow(scores), "rank": ranks}
-    return arrow.table(fixed | more | labels)
+def _count_free_pairs(skipped: Block, rows: np.ndarray) -> int:
+    return len(rows) * skipped.width - len(skipped.take(rows).indices)
 
 
-def _name_nodes(ranked: ranking.Ranked, sources: Ids, targets: Ids, flipped: bool) -> Part:
-    rows, columns = (ranked.columns, ranked.rows) if flipped else (ranked.rows, ranked.columns)
-    ends = [sources.take(rows), targets.take(columns)]
-    return _prediction_table(ends, ranked.scores, to_arrow(ranked.ranks)), Counter()
+def _noting_no_rows(batches: Batches, reason: Callable[[], str]) -> Batches:
+    """Parts are made here, a few at a time, only until one has a row."""
+    has_rows, window = False, 4 * current().slots()
+    for batch in batches:
+        while batch and not has_rows:
+            parts, batch = persist([part.copy() for part in batch[:window]], "ranking"), batch[window:]
+            has_rows = any(compute([task(_count_rows, part) for part in parts]))
+            yield parts
+        if batch:
+            yield batch
+    if not has_rows:
+        log.warning("no rows: %s", reason())
 
 
 def _count_pairs(rows: Rows) -> int:
     return int(rows.table.num_rows)
 
 
-def _look_up_pairs(rows: Rows, sources: Ids, targets: Ids, bipartite: bool) -> tuple[Any, np.ndarray]:
+def _look_up_pairs(rows: Rows, sources: Ids, targets: Ids, same_nodes: bool) -> tuple[Any, np.ndarray]:
     ends, numbers = [], []
     for side, nodes in (("source", sources), ("target", targets)):
         numbers.append(found := nodes.numbers(rows.table[side]))
         labels = nodes.labels
         if labels is not None:
             labels = arrow.null_where(to_arrow(found < 0), labels.take(to_arrow(found.clip(0))))
-        ends.append(Ids(rows.table[side], labels))
+        ends.append((rows.table[side], labels))
     is_pair = (numbers[0] >= 0) & (numbers[1] >= 0)
     counts = Counter({"pairs have an unknown id, and so an empty score": int((~is_pair).sum())})
-    if not bipartite:
+    if same_nodes:
         counts["pairs name one node twice, and so have an empty score"] = int(
             (is_pair & (numbers[0] == numbers[1])).sum()
         )
@@ -96,20 +91,20 @@ def _look_up_pairs(rows: Rows, sources: Ids, targets: Ids, bipartite: bool) -> t
 
 
 def _answer_pairs(
-    asked: tuple[list[Ids], np.ndarray, Counter[str]], scores: np.ndarray, known: np.ndarray
+    asked: tuple[list[End], np.ndarray, Counter[str]], scores: np.ndarray, known: np.ndarray
 ) -> Part:
     ends, is_pair, counts = asked
     all_scores, all_known = np.full(len(is_pair), np.nan, np.float32), np.zeros(len(is_pair), bool)
     all_scores[is_pair], all_known[is_pair] = scores, known
-    return _prediction_table(
-        ends, all_scores, pa.nulls(len(is_pair), pa.int64()), known=to_arrow(all_known)
+    return prediction_table(
+        ends[0], ends[1], all_scores, pa.nulls(len(is_pair), pa.int64()), known=to_arrow(all_known)
     ), counts
 
 
 class Request:
     """A selection on a network. Making one reads its files, so that a fault shows before a long fit."""
 
-    def __init__(self, network: Network, selection: Selection) -> None:
+    def __init__(self, network: Network, selection: SelectionOptions) -> None:
         self.network, self.selection = network, selection
         self.flipped = selection.per == "target"
         self.pairs: Source | None = None
@@ -127,6 +122,10 @@ class Request:
         """All that the answer is read from, which no output may replace."""
         given = self.selection.pairs, self.selection.nodes, self.selection.exclude
         return [*self.network.files, *(file.url for file in find_files(list(filter(is_location, given))))]
+
+    def check_apart(self, output: storage.Location | None) -> None:
+        if output is not None:
+            check_apart(output, self.files)
 
     def proofread(self) -> None:
         """Read a file of pairs to its end. Pairs are not held, so a bad row would show only after the fit."""
@@ -151,22 +150,24 @@ class Request:
                 f"are not {self.selection.per}s of this network"
             )
             if unknown == len(numbers):
-                raise InputError(f"all {message}; see --per")
+                raise InputError(f"all {message}; see {option('per')}")
             note(message)
         return np.sort(numbers[numbers >= 0])
 
     @property
     def schema(self) -> pa.Schema:
-        ends = [side.take(ranking.NOTHING.rows) for side in (self.network.sources, self.network.targets)]
-        more = {"known": pa.nulls(0, pa.bool_())} if self.pairs else {}
-        return _prediction_table(ends, ranking.NOTHING.scores, pa.nulls(0, pa.int64()), **more).schema
+        return (
+            schema_of(self.network, known=pa.nulls(0, pa.bool_())) if self.pairs else schema_of(self.network)
+        )
 
     def answer(self, scores: Scores) -> Batches:
-        return self._answer_pairs(scores, self.pairs) if self.pairs else [self._rank(scores)]
+        if self.pairs:
+            return _noting_no_rows(self._answer_pairs(scores, self.pairs), lambda: "no pair was given")
+        return self._rank(scores)
 
     def _answer_pairs(self, scores: Scores, pairs: Source) -> Iterator[list[Lazy[Part]]]:
         links = self.network.links
-        for batch in piece_batches(pairs, _look_up_pairs, *self.network.lazy_ids, self.network.bipartite):
+        for batch in piece_batches(pairs, _look_up_pairs, *self.network.lazy_ids, self.network.same_nodes):
             parts = []
             for piece in batch:
                 keys = piece.item(1)
@@ -176,22 +177,25 @@ class Request:
             window = 2 * current().slots()
             yield from (parts[first : first + window] for first in range(0, len(parts), window))
 
-    def _rank(self, scores: Scores) -> list[Lazy[Part]]:
+    def _rank(self, scores: Scores) -> Batches:
         network, selection = self.network, self.selection
-        skipped = network.links.union(self.excluded) if self.excluded else network.links
-        if not network.bipartite:
-            skipped = skipped.map(Block.with_diagonal)
-        elif self.flipped:
-            scores, skipped = (
-                scores.transposed(network),
-                skipped.transposed(block_bounds(network.target_degrees)),
-            )
-        skipped.persist()
+        scores, skipped = ranking.prepare(network, scores, self.excluded, self.flipped)
         least = -np.inf if selection.min_score is None else ranking.float32_at_least(selection.min_score)
         if selection.top_pairs:
             ranked = ranking.top_pairs(
-                scores, skipped, self.rows, selection.top_pairs, least, not network.bipartite
+                scores, skipped, self.rows, selection.top_pairs, least, network.symmetric
             )
         else:
             ranked = ranking.top_k(scores, skipped, self.rows, selection.top_k or DEFAULT_K, least)
-        return [task(_name_nodes, part, *network.lazy_ids, self.flipped) for part in ranked]
+        return _noting_no_rows([named(network, ranked, self.flipped)], lambda: self._why_no_rows(skipped))
+
+    def _why_no_rows(self, skipped: Links) -> str:
+        by_block = np.split(self.rows, np.searchsorted(self.rows, skipped.bounds[1:-1]))
+        free = sum(compute([task(_count_free_pairs, *both) for both in zip(skipped.blocks, by_block)]))
+        if not free:
+            return "no pair is left to rank, as each is a known link" + (
+                " or excluded" if self.excluded else ""
+            )
+        if self.selection.min_score is not None:
+            return f"no missing link scores {self.selection.min_score:g} or more"
+        return "the method finds no evidence for any missing link"

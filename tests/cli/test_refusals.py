@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import dlinkpred
-from dlinkpred.scoring import selection
+from dlinkpred.scoring import predictions
 
 PREDICT = "predict shop.csv --method pa"
 REFUSED = {
@@ -57,9 +57,9 @@ REFUSED = {
     "ingest shop.csv": "-o",
     "score mine": "not a dlinkpred model",
     "score shop.csv": "not a dlinkpred model",
-    "concepts shop.csv --min-extent 0": "at least 1",
-    "concepts shop.csv --min-intent -20": "at least 1",
-    f"concepts shop.csv --min-extent {10**30}": "min_extent",
+    "concepts shop.csv --min-extent 0": "--min-extent should be greater than or equal to 1, not 0",
+    "concepts shop.csv --min-intent -20": "--min-intent",
+    f"concepts shop.csv --min-extent {10**30}": "--min-extent",
     "concepts shop.csv --holes h.csv --rho 2": "rho",
     "concepts shop.csv --holes h.csv -o h.csv": "another output",
     "evaluate shop.csv --method pa --repeats 0": "--repeats",
@@ -104,7 +104,7 @@ def test_an_output_is_replaced_only_by_a_complete_one(cli, monkeypatch, output, 
     cli(f"{PREDICT} -o {output}")
     before = files()
     with monkeypatch.context() as patch:
-        patch.setattr(selection, "_name_nodes", fail)
+        patch.setattr(predictions, "_name_nodes", fail)
         assert cli(f"{PREDICT} --top-k 1 -o {output}").code == code
     assert files() == before
     assert cli(f"{PREDICT} --top-k 1 -o {output}").code == 0

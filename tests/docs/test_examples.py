@@ -1,8 +1,6 @@
 """Runs the examples in the docs on made-up files. Those that need a cluster or a bucket are only parsed."""
 
-import doctest
 import gzip
-import importlib
 import re
 import shlex
 import shutil
@@ -69,12 +67,6 @@ def test_python(page, files):
         [sys.executable, "-c", f"import dlinkpred\n{python_of(page)}"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-
-
-@pytest.mark.parametrize("module", ["dlinkpred", "dlinkpred.io.reading", "dlinkpred.predictors.base"])
-def test_docstrings(module):
-    failed, attempted = doctest.testmod(importlib.import_module(module))
-    assert attempted and not failed
 
 
 def test_links_between_pages_lead_somewhere():

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 import dlinkpred
-from dlinkpred.metrics.connected import connected_split
-from dlinkpred.metrics.splits import link_noise
+from dlinkpred.metrics.splits import hide_keeping_connected, link_noise
 from tests.networks import KINDS, block_of, cut_small, dense, network_of, random_matrix
 
 
@@ -24,7 +23,7 @@ def test_it_equals_removing_links_one_by_one_unless_they_are_bridges(kind, monke
             graph.add_edge(a, b + shift)
             passed_over += 1
     expected = expected if shift else expected | expected.T
-    training, hidden = connected_split(network, 0.15, 5)
+    training, hidden = hide_keeping_connected(network, 0.15, 5)
     assert passed_over
     assert (dense(hidden) == expected).all() and (dense(training.links) == matrix & ~expected).all()
 

@@ -13,8 +13,10 @@ import numpy as np
 import pytest
 
 import dlinkpred
-from dlinkpred.api.spelling import command_line
+from dlinkpred.api.calls import python_call
 from dlinkpred.cli.process import run
+from dlinkpred.jobs.spelling import command_line
+from dlinkpred.options.commands import PredictOptions
 from dlinkpred.reports.pages import BestRows, write_prediction_report
 from dlinkpred.scoring.selection import Request
 from tests.networks import connected_matrix, cut_small, names, write_pairs
@@ -100,11 +102,28 @@ def test_the_command_in_a_report_repeats_the_run(links, words):
 
 
 def test_a_command_has_no_credentials_and_no_data():
-    options = {"test": "https://host/t.csv?token=secret", "pairs": [("secret", "b")], "header": False}
-    line = command_line("evaluate", "s3://key:secret@bucket/a b.csv", options)
-    assert (
-        line == "dlinkpred evaluate 's3://bucket/a b.csv' --test https://host/t.csv --pairs PAIRS --no-header"
+    options = PredictOptions(
+        "s3://key:secret@bucket/a b.csv",
+        nodes="https://host/t.csv?token=secret",
+        exclude=[("secret", "b")],
+        header=False,
     )
+    assert command_line("predict", options) == (
+        "dlinkpred predict 's3://bucket/a b.csv' --for https://host/t.csv --exclude EXCLUDE --no-header"
+    )
+    assert python_call("predict", options) == (
+        "dlinkpred.predict(input='s3://bucket/a b.csv', nodes='https://host/t.csv', "
+        "exclude=EXCLUDE, header=False)"
+    )
+
+
+def test_the_call_in_a_report_from_python_repeats_the_run(links):
+    methods = [dlinkpred.Katz(beta=0.001), dlinkpred.Random(seed=4), "pa"]
+    first = dlinkpred.evaluate(links, methods, repeats=np.int64(2), report=Path("page.html"))
+    texts = page().texts
+    names = {"dlinkpred": dlinkpred, "Katz": dlinkpred.Katz, "Random": dlinkpred.Random}
+    again = eval(texts[texts.index("To repeat this") + 1], names)
+    assert again.to_table().drop_columns("seconds") == first.to_table().drop_columns("seconds")
 
 
 def test_an_evaluation_report_has_spreads_curves_and_sweeps(links):

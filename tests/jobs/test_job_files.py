@@ -6,8 +6,9 @@ import pytest
 import dlinkpred
 from dlinkpred.cli.commands import dlinkpred as commands
 from dlinkpred.cli.process import run
+from dlinkpred.jobs.commands import COMMANDS
 from dlinkpred.jobs.loading import load_job
-from dlinkpred.jobs.schema import COMMANDS
+from dlinkpred.jobs.schema import keys_of
 
 PREDICT = 'command = "predict"\ninput = "data/a.csv"\nmethod = "katz"\n'
 EVALUATE = 'command = "evaluate"\ninput = "data/a.csv"\nmethod = "pa"\n'
@@ -15,9 +16,7 @@ EVALUATE = 'command = "evaluate"\ninput = "data/a.csv"\nmethod = "pa"\n'
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_of_a_command_is_a_key(command):
-    assert {option.name for option in commands.commands[command].params} <= COMMANDS[
-        command
-    ].model_fields.keys()
+    assert {option.name for option in commands.commands[command].params} <= keys_of(command).keys()
 
 
 @pytest.mark.parametrize(
@@ -28,6 +27,7 @@ def test_every_option_of_a_command_is_a_key(command):
             PREDICT + "top-k = 1\nset.katz.beta = 0.02",
             "predict data/a.csv --method katz --top-k 1 --set beta=0.02",
         ),
+        (PREDICT.replace("predict", "suspects"), "suspects data/a.csv --method katz"),
         ('command = "stats"\ninput = "data/b.csv"', "stats data/b.csv"),
         ('command = "concepts"\ninput = "data/a.csv"\nmin_extent = 5', "concepts data/a.csv --min-extent 5"),
         ('command = "concepts"\ninput = "data/a.csv"\ncount = true', "concepts data/a.csv --count"),
@@ -68,9 +68,10 @@ def test_options_beat_the_file_and_their_paths_stay_as_typed():
     )
     text += 'output = "a/"\nreport = "r.html"\nexclude = "/x.csv"\nfor = "https://host/ids.txt"'
     found = load_job(text, {"threads": 2, "report": Path("mine.html"), "parameters": ("beta=0.1",)})
-    assert (found.threads, found.scheduler, found.parameters) == (2, None, {"beta": "0.1"})
-    assert (found.input, found.output, found.report) == ("s3://in/data/a.csv", "out/a/", "mine.html")
-    assert (found.exclude, found.nodes) == ("/x.csv", "https://host/ids.txt")
+    keys = found.keys
+    assert (keys["threads"], "scheduler" in keys, keys["parameters"]) == (2, False, {"beta": "0.1"})
+    assert (keys["input"], keys["output"], keys["report"]) == ("s3://in/data/a.csv", "out/a/", "mine.html")
+    assert (keys["exclude"], keys["nodes"]) == ("/x.csv", "https://host/ids.txt")
 
 
 @pytest.mark.parametrize(
@@ -83,8 +84,12 @@ def test_options_beat_the_file_and_their_paths_stay_as_typed():
         ("command = 'score'\nmodle = 'm'", "unknown score key 'modle'; did you mean 'model'"),
         ("command = 'evaluate'\nmethod = 'pa'", "the job has no input"),
         (PREDICT + "top_k = '5'", "top_k should be a valid integer, not '5'"),
+        (PREDICT + "pairs = 'a'\nfor = 'b'", "error: pairs answers every row, so for cannot go with it"),
+        (PREDICT + "for = ['s00001']", "for should be a valid string"),
+        (PREDICT + "encoding = 'nope'", 'encoding = "nope" is not a text encoding'),
+        (PREDICT + "as_dask = true", "unknown predict key 'as_dask'"),
         (PREDICT + "top_k = 1\ntop-k = 2", "top-k is given twice"),
-        (PREDICT + "set.beta = [1, 2]", "set.beta"),
+        (PREDICT + "set.beta = [1, 2]", "beta"),
         (PREDICT + "set.bta = 1", "did you mean 'beta'"),
         (PREDICT + "grid.training_fraction = [0.5]", "unknown predict key 'grid'"),
         (PREDICT + "output = 'data/a.csv'", "would overwrite an input"),
@@ -92,7 +97,7 @@ def test_options_beat_the_file_and_their_paths_stay_as_typed():
             EVALUATE + "grid.training_fraction = [0.5, 1.5]",
             "in [grid], training_fraction should be less than 1",
         ),
-        (EVALUATE + "grid.set.eta = []", "in [grid], set.eta should have at least 1 item"),
+        (EVALUATE + "grid.set.eta = []", "in [grid], set should have at least 1 item"),
         (EVALUATE + "grid.set.eta = [0.1]", "unknown pa parameter 'eta'"),
         (EVALUATE + "test_fraction = 0.2\ngrid.training_fraction = [0.5]", "cannot go with"),
         (EVALUATE + "[[network]]\nname = 'a'\nrepets = 3", "in [[network]] number 1, unknown key 'repets'"),
@@ -123,6 +128,8 @@ def test_a_faulty_job_is_refused_before_any_fit(job, capsys, monkeypatch, text, 
         ("gone.toml", "gone.toml: cannot read it"),
         ("data", "data: cannot read it"),
         ("job.toml --save-model m", "--save-model does not apply to a job that runs evaluate"),
+        ("job.toml --repeats 0", "--repeats should be greater"),
+        ("job.toml --test-where a=1", "--test-where filters the rows of test,"),
         ("job.toml --network c", "unknown network 'c'; choose from a, b"),
         ("job.toml --input data/c.csv", "choose it with --network"),
     ],

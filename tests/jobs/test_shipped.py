@@ -10,6 +10,7 @@ import pytest
 import dlinkpred
 from dlinkpred.jobs import studies
 from dlinkpred.jobs.loading import load_job
+from dlinkpred.jobs.schema import Trial
 from tests.networks import connected_matrix
 
 JOBS = Path(__file__).parents[2] / "jobs"
@@ -47,7 +48,7 @@ def test_a_papers_job_passes_every_check(file, tmp_path, monkeypatch):
     def stop(*_):
         raise Checked
 
-    for network in load_job(file.read_text(), {"data": tmp_path}).network:
+    for network in studies.list_networks(load_job(file.read_text(), {"data": tmp_path}), Trial):
         for path in filter(None, (network.input, network.isolated_nodes)):
             write_input(Path(path))
     monkeypatch.setattr(studies, "without_rare_nodes", lambda network, least: network)

@@ -1,0 +1,46 @@
+"""`predict`."""
+
+from dlinkpred.api.calls import spell_call
+from dlinkpred.api.delivery import Rows, deliver
+from dlinkpred.api.methods import build_method
+from dlinkpred.api.places import read_network
+from dlinkpred.io.reading import name_of
+from dlinkpred.options.commands import PredictOptions
+from dlinkpred.options.signatures import takes
+from dlinkpred.scoring.selection import Request
+lazy from dlinkpred.reports.pages import BestRows, write_prediction_report
+
+
+@takes(PredictOptions)
+def predict(options: PredictOptions) -> Rows:
+    """Fit a method on a network and rank its missing links.
+
+    Returns
+    -------
+    pyarrow.Table, dask.dataframe.DataFrame or None
+        The columns `source`, `target`, `score` and `rank`; None if they went to `output`.
+
+    Examples
+    --------
+    >>> links = [("ann", "tea"), ("ann", "jam"), ("bob", "tea")]
+    >>> predict(links, method="pa", top_k=1).to_pylist()
+    [{'source': 'bob', 'target': 'jam', 'score': 1.0, 'rank': 1}]
+    """
+    method = build_method(options)
+    network = read_network(options)
+    method.check(network)
+    request = Request(network, options)
+    request.check_apart(options.output)
+    request.proofread()
+    model = method.fit(network)
+    if options.save_model is not None:
+        model.save(options.save_model)
+    batches = request.answer(model.scores)
+    if options.report is None:
+        return deliver(request.schema, batches, options)
+    best = BestRows(request.schema)
+    rows = deliver(request.schema, best.watch(batches), options)
+    write_prediction_report(
+        options.report, model, best, name_of(options.input), spell_call("predict", options)
+    )
+    return rows

@@ -1,0 +1,47 @@
+"""Ranked pairs as tables under the user's ids."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from dlinkpred.engine.lazy import Lazy, task
+from dlinkpred.graph import arrow
+from dlinkpred.graph.ids import Ids, to_arrow
+from dlinkpred.graph.network import Network
+from dlinkpred.io.output import Part
+from dlinkpred.scoring.ranking import NOTHING, Ranked
+
+type End = tuple[pa.Array, pa.Array | None]
+"""The ids at one end of some pairs, and their labels."""
+
+
+def end_of(side: Ids, nodes: np.ndarray) -> End:
+    some = side.take(nodes)
+    return some.values, some.labels
+
+
+def prediction_table(
+    source: End, target: End, scores: np.ndarray, ranks: pa.Array, **more: pa.Array
+) -> pa.Table:
+    columns = {"source": source[0], "target": target[0], "score": to_arrow(scores), "rank": ranks, **more}
+    columns |= {"source_label": source[1], "target_label": target[1]}
+    return arrow.table({name: column for name, column in columns.items() if column is not None})
+
+
+def schema_of(network: Network, **more: pa.Array) -> pa.Schema:
+    source, target = (end_of(side, NOTHING.rows) for side in (network.sources, network.targets))
+    return prediction_table(source, target, NOTHING.scores, pa.nulls(0, pa.int64()), **more).schema
+
+
+def _name_nodes(ranked: Ranked, sources: Ids, targets: Ids, flipped: bool) -> Part:
+    rows, columns = (ranked.columns, ranked.rows) if flipped else (ranked.rows, ranked.columns)
+    table = prediction_table(
+        end_of(sources, rows), end_of(targets, columns), ranked.scores, to_arrow(ranked.ranks)
+    )
+    return table, Counter()
+
+
+def named(network: Network, parts: list[Lazy[Ranked]], flipped: bool = False) -> list[Lazy[Part]]:
+    """If `flipped`, the rankings' rows are targets."""
+    return [task(_name_nodes, part, *network.lazy_ids, flipped) for part in parts]
