@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 pin() {
-    uv pip compile --quiet --upgrade --no-annotate --python-version 3.11 --python-platform x86_64-manylinux_2_36 \
+    uv pip compile --quiet --upgrade --no-annotate --python-version "$(cat .python-version)" --python-platform x86_64-manylinux_2_36 \
         --custom-compile-command deploy/renew-pins.sh "$@"
 }
 
