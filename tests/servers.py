@@ -8,8 +8,10 @@ import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import pytest
+lazy import s3fs
 
 DEADLINE = 120
 
@@ -23,8 +25,8 @@ def wait_until(condition, what, seconds=DEADLINE):
     return value
 
 
-def program(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
+def program(name, also_in=""):
+    return shutil.which(name) or shutil.which(name, path=also_in) or pytest.skip(f"{name} is not on PATH")
 
 
 def free_port():
@@ -57,6 +59,10 @@ class S3:
     secret: str = "test-secret-7b2e5d90"
 
     @property
+    def host(self):
+        return urlsplit(self.endpoint).hostname
+
+    @property
     def environment(self):
         """Variables that send a process to this server, and to no other place for credentials."""
         return {
@@ -68,15 +74,13 @@ class S3:
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_CONFIG_FILE": os.devnull,
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
+            "NO_PROXY": self.host,
+            "no_proxy": self.host,
         }
 
     @property
     def files(self):
         """The server as an fsspec file system."""
-        import s3fs
-
         return s3fs.S3FileSystem(
             key=self.key,
             secret=self.secret,
@@ -93,17 +97,14 @@ class S3:
         return f"s3://{name}"
 
 
-def _answers(server):
+def answers(server):
     try:
         return server.new_bucket()
     except OSError:
         return None
 
 
-@contextmanager
-def s3_server(folder):
-    port = free_port()
-    server = S3(f"http://127.0.0.1:{port}")
+def minio(server, folder, log, prefix=()):
     settings = {
         "MINIO_ROOT_USER": server.key,
         "MINIO_ROOT_PASSWORD": server.secret,
@@ -111,9 +112,17 @@ def s3_server(folder):
         "MINIO_UPDATE": "off",  # else it asks its makers for news
         "HOME": str(folder),
     }
-    command = [program("minio"), "server", "--quiet", "--address", f"127.0.0.1:{port}", folder / "data"]
-    with running(command, folder / "minio.log", env=os.environ | settings):
-        wait_until(lambda: is_listening(port) and _answers(server), "minio")
+    address = urlsplit(server.endpoint).netloc
+    command = [*prefix, program("minio"), "server", "--quiet", "--address", address, folder / "data"]
+    return running(command, log, env=os.environ | settings)
+
+
+@contextmanager
+def s3_server(folder):
+    port = free_port()
+    server = S3(f"http://127.0.0.1:{port}")
+    with minio(server, folder, folder / "minio.log"):
+        wait_until(lambda: is_listening(port) and answers(server), "minio")
         yield server
 
 
@@ -124,3 +133,19 @@ def s3(tmp_path_factory):
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         with s3_server(tmp_path_factory.mktemp("minio")) as server:
             yield server
+
+
+@pytest.fixture
+def aws(s3, monkeypatch):
+    """Points this process at the server. Returns a function that changes some of the settings."""
+
+    def change(**settings):
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
+        s3fs.S3FileSystem.clear_instance_cache()
+
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    change(**s3.environment)
+    yield change
+    s3fs.S3FileSystem.clear_instance_cache()

@@ -25,11 +25,11 @@ _OURS = re.compile(rf"part-\d+\.parquet|{_MARKER}|{re.escape(_BARRIER)}")
 
 
 def _can_swap(folder: str) -> bool:
-    return storage.is_local(folder) and not os.path.ismount(folder) and folder != str(Path.cwd())
+    return storage.is_local(folder) and not os.path.ismount(folder) and Path(folder) != Path.cwd()
 
 
 def _staging_place(folder: str) -> str:
-    return str(Path(folder).parent) if _can_swap(folder) else folder
+    return storage.parent(folder) if _can_swap(folder) else folder
 
 
 def _check_is_ours(folder: str) -> None:

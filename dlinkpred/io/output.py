@@ -61,7 +61,7 @@ def check_file(output: storage.Location) -> None:
         and not os.access(storage.absolute(output), os.W_OK)
     ):
         raise InputError(f"cannot write to {output}: it is read-only")
-    require_writable_folder(storage.absolute(output).rpartition("/")[0] or "/")
+    require_writable_folder(storage.parent(output))
 
 
 def check_output(output: storage.Location) -> None:

@@ -12,7 +12,7 @@ from dlinkpred.io.readers import limits
 from dlinkpred.scoring import scores
 from tests.cluster import jobs
 from tests.cluster.processes import Cluster
-from tests.servers import s3  # noqa: F401 (a fixture)
+from tests.servers import aws, s3  # noqa: F401 (fixtures)
 
 
 @pytest.fixture(scope="package", autouse=True)

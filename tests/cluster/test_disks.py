@@ -98,7 +98,7 @@ def test_a_task_that_outlives_its_job_does_not_bring_back_the_folder(tmp_path, m
         storage.write_bytes(f"{folder}/claim", b"")
         storage.write_bytes(f"{folder}/{name}", b"in time", folder)
     # The task saw the folder just before the client removed it.
-    monkeypatch.setattr(storage, "exists", lambda _: True)
+    monkeypatch.setattr(storage.publishing, "exists", lambda _: True)
     with pytest.raises(storage.WriteError):
         storage.write_bytes(f"{folder}/{name}", b"too late", folder)
     assert not list(tmp_path.iterdir())

@@ -1,10 +1,7 @@
 """Inputs, stores, models, checkpoints and outputs on a real S3 server."""
 
-import os
-
 import pyarrow as pa
 import pytest
-import s3fs
 
 from dlinkpred import storage
 from dlinkpred.engine.execution import compute_one, execution
@@ -14,22 +11,6 @@ from tests.cluster import jobs
 from tests.cluster.jobs import EPOCHS, MF, assert_refused, attempt, rows, run
 from tests.cluster.processes import Cluster, finished
 from tests.servers import free_port
-
-
-@pytest.fixture
-def aws(s3, monkeypatch):
-    """Points this process at the server. Returns a function that changes some of the settings."""
-
-    def change(**settings):
-        for name, value in settings.items():
-            monkeypatch.setenv(name, value)
-        s3fs.S3FileSystem.clear_instance_cache()
-
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    change(**s3.environment)
-    yield change
-    s3fs.S3FileSystem.clear_instance_cache()
 
 
 @pytest.fixture
