@@ -5,7 +5,7 @@ Files land in one step and equal keys mean equal content, so jobs can share a wo
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from dlinkpred import storage
 from dlinkpred.engine import bundle
@@ -15,8 +15,6 @@ from dlinkpred.engine.progress import note
 from dlinkpred.engine.seeds import digest
 from dlinkpred.errors import RunError
 from dlinkpred.version import __version__
-
-T = TypeVar("T")
 
 _IN_USE = "resumed-from"
 """Marks a stage that some job may read again, after it loses a worker. No twin may discard it."""
@@ -88,7 +86,7 @@ class Stage:
     def load(self, number: int) -> Lazy[Any]:
         return task(_load_checkpoint, self._url(number), tuple(bundle.Bundle.types.values()))
 
-    def keep(self, number: int, result: Lazy[T]) -> Lazy[T]:
+    def keep[T](self, number: int, result: Lazy[T]) -> Lazy[T]:
         """A task in place of `result`: read from the workdir if it is there, else made and saved."""
         if self.has(number):
             return self.load(number)
@@ -107,7 +105,7 @@ class Stage:
             persist([*results, *writes])
         return results
 
-    def recall(self, number: int, make: Callable[..., T], *arguments: Any) -> T:
+    def recall[T](self, number: int, make: Callable[..., T], *arguments: Any) -> T:
         """Like `keep`, for a small result that the client makes."""
         if self.has(number):
             return _load_checkpoint(self._url(number))

@@ -2,10 +2,7 @@
 
 import asyncio
 import concurrent.futures
-import ctypes
 import functools
-import os
-import platform
 import time
 import uuid
 from collections import Counter
@@ -17,11 +14,12 @@ import dask.config
 import distributed
 from dask.task_spec import TaskRef
 from dask.utils import key_split
-from distributed.protocol import dask_serialize
 
 from dlinkpred.engine import connection
+from dlinkpred.engine.fill_values import keep_fill_values
 from dlinkpred.engine.lazy import Lazy, build_graph
-from dlinkpred.engine.local import Advance, Inline, held_value, hold_blas, run_task
+from dlinkpred.engine.local import Advance, Inline, held_value, run_task
+from dlinkpred.engine.memory import memory_limit
 from dlinkpred.errors import InputError, RunError
 from dlinkpred.storage import shown
 from dlinkpred.version import __version__
@@ -30,27 +28,9 @@ _SECONDS_BETWEEN_CHECKS = 1.0
 # Data goes into graphs on purpose: what is scattered dies with its worker.
 _NO_SIZE_WARNING = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
 
-# Dask's own packing of sparse arrays drops their fill value, which is where `to_dask().sum()` has its result.
-# Without it they are pickled.
-dask_serialize.register_lazy("sparse", lambda: None)
-
-
-@functools.cache
-def _reuse_freed_memory() -> None:
-    """Dask's default for glibc makes every array fault its pages in anew, which costs a fifth of a job.
-
-    Larger arrays still go back to the system at once, and get huge pages. A user's own threshold stands.
-    """
-    if platform.libc_ver()[0] == "glibc" and os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536":
-        trim_threshold, mmap_threshold = -1, -3
-        for option, size in ((trim_threshold, 32 << 20), (mmap_threshold, 4 << 20)):
-            ctypes.CDLL(None).mallopt(option, size)
-
 
 def _run_on_worker(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
     connection.check_version("a worker that joined", __version__, version)
-    hold_blas()
-    _reuse_freed_memory()
     try:
         return run_task(function, *arguments)
     except Exception as error:
@@ -177,11 +157,21 @@ class Cluster(Inline):
         with self._explaining():
             self._check_workers()
             workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        # Dask's limit, if one is set, knows nothing of a worker's `ulimit`.
         limits = [worker["memory_limit"] for worker in workers if worker["memory_limit"]]
+        limits += [limit for limit in self.ask(memory_limit).values() if isinstance(limit, int)]
         return int(min(limits)) if limits else super().memory()
+
+    def ask(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        with self._explaining():
+            self._check_workers()
+            answers = connection.ask_workers(self.client, function, *arguments)
+        return {f"worker {address}": answer for address, answer in answers.items()}
+
+    def carry_sparse_arrays(self) -> None:
+        with self._explaining():
+            keep_fill_values(self.client)
 
     def agree(self, function: Callable[..., Any], *arguments: Any) -> bool:
         here = function(*arguments)
-        with self._explaining():
-            self._check_workers()
-            return all(answer == here for answer in connection.ask_workers(self.client, function, *arguments))
+        return all(answer == here for answer in self.ask(function, *arguments).values())

@@ -151,6 +151,6 @@ async def _answer(function: Callable[..., Any], *arguments: Any) -> Any:
         return shown(repr(error))
 
 
-def ask_workers(client: distributed.Client, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+def ask_workers(client: distributed.Client, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
     """What the call gives on each worker, or the text of its error."""
-    return list(_broadcast(client, _answer, function, *arguments).values())
+    return _broadcast(client, _answer, function, *arguments)

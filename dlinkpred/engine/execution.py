@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import dask.config
 from dask.utils import format_bytes
@@ -14,11 +14,9 @@ from dlinkpred import storage
 from dlinkpred.engine.lazy import Lazy
 from dlinkpred.engine.local import Inline, Threads
 from dlinkpred.engine.progress import in_task, progress, shows_progress
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 lazy from dlinkpred.engine.cluster import Cluster
 lazy from dlinkpred.engine.connection import connected
-
-T = TypeVar("T")
 
 _engine: ContextVar[Inline | None] = ContextVar("engine", default=None)
 _workdir: ContextVar[str | None] = ContextVar("workdir", default=None)
@@ -62,15 +60,35 @@ def execution(
 ) -> Iterator[None]:
     """Say where the calls inside run.
 
-    `threads` runs them in this process, `scheduler` on that Dask cluster; with neither, Dask's own
-    configuration decides. Finished stages are kept in `workdir`, and a rerun goes on from them.
+    With neither `threads` nor `scheduler`, the current Dask client or Dask's configuration decides.
+
+    Parameters
+    ----------
+    threads : int, optional
+        Run in this process, on this many threads.
+    scheduler : str, optional
+        Run on the Dask cluster at this address, such as ``tcp://host:8786``.
+    workdir : path or URL, optional
+        Keep finished stages in this folder, so that a rerun goes on from them.
+    progress : bool, default True
+        Show bars on standard error for long work.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> with dlinkpred.execution(threads=1, progress=False):
+    ...     dlinkpred.read([("ann", "tea"), ("bob", "tea")]).n_links
+    2
     """
     if threads is not None and scheduler is not None:
-        raise InputError("--threads is for an embedded run and --scheduler for a cluster; give one of them")
+        raise InputError(
+            f"{option('threads')} is for an embedded run and {option('scheduler')} for a cluster; "
+            "give one of them"
+        )
     if scheduler == "":
-        raise InputError("--scheduler needs an address, such as tcp://host:8786")
+        raise InputError(f"{option('scheduler')} needs an address, such as tcp://host:8786")
     if threads is not None and threads < 1:
-        raise InputError(f"--threads must be at least 1, not {threads}")
+        raise InputError(f"{option('threads')} must be at least 1, not {threads}")
     with ExitStack() as stack:
 
         def bind(variable: ContextVar[Any], value: object) -> None:
@@ -129,10 +147,7 @@ def require_memory(size: float, what: str, advice: str) -> None:
 @contextmanager
 def _probe(folder: storage.Location) -> Iterator[str]:
     """A file that exists for a moment in `folder`, or in the nearest folder above it that exists."""
-    place = storage.absolute(folder)
-    while storage.is_local(place) and not storage.exists(place):
-        place = place.rpartition("/")[0] or "/"
-    with storage.scratch_in(place) as probe:
+    with storage.scratch_in(storage.nearest_folder(storage.absolute(folder))) as probe:
         try:
             storage.write_bytes(probe, b"")
         except storage.WriteError as error:
@@ -149,7 +164,7 @@ def _can_share(probe: str) -> bool:
     try:
         if not storage.exists(probe):
             return False
-        require_writable_folder(probe.rpartition("/")[0] or "/")
+        require_writable_folder(storage.parent(probe))
     except InputError:
         return False
     return True

@@ -3,11 +3,9 @@
 import operator
 import uuid
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from dask.task_spec import DataNode, List, Task, TaskRef
-
-T = TypeVar("T", covariant=True)
 
 
 class Lazy[T]:

@@ -1,39 +1,25 @@
 """Engines that need no cluster: threads in this process, and plain calls inside a task."""
 
-import functools
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any
 
 import dask.threaded
 from dask.system import CPU_COUNT
-from threadpoolctl import ThreadpoolController
-lazy import psutil
 
 from dlinkpred.engine.lazy import Lazy, build_graph
 from dlinkpred.engine.progress import in_task
+from dlinkpred.engine.tuning import tuned_process
 from dlinkpred.errors import RunError
+lazy from dlinkpred.engine.memory import memory_limit
 
 Advance = Callable[[int], object]
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(loaded_modules: int) -> ThreadpoolController:
-    """The search takes milliseconds, and only a new import can bring a new BLAS."""
-    return ThreadpoolController()
-
-
-def hold_blas() -> Any:
-    """One thread for each BLAS call; as a context manager, only until its end."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 def run_task(function: Callable[..., Any], *arguments: Any) -> Any:
     token = in_task.set(True)
     try:
-        return function(*arguments)
+        with tuned_process():
+            return function(*arguments)
     finally:
         in_task.reset(token)
 
@@ -77,11 +63,14 @@ class Inline:
 
     def memory(self) -> int:
         """Bytes that the smallest worker may use."""
-        total = int(psutil.virtual_memory().total)
-        # A container's limit. `distributed` reads it too, but takes half a second to import.
-        with suppress(OSError, ValueError):
-            return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-        return total
+        return memory_limit()
+
+    def ask(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """What the call gives in each process that runs tasks, by a name for messages."""
+        return {"this machine": function(*arguments)}
+
+    def carry_sparse_arrays(self) -> None:
+        """Prepare for the user's own Dask arrays of `sparse` chunks."""
 
     def agree(self, function: Callable[..., Any], *arguments: Any) -> bool:
         """Whether a look at the file system gives every worker what it gives the client."""
@@ -106,11 +95,9 @@ class Threads(Inline):
 
         def finished(key: str, *_: object) -> None:
             advance(key in wanted)
-            limits.enter_context(hold_blas())  # the task may have imported another
 
         graph = build_graph(wanted.values(), run_task, bring_home)
-        with ExitStack() as limits:
-            limits.enter_context(hold_blas())
+        with tuned_process():  # once for the graph, and not between all its tasks
             callbacks = [(None, None, None, finished, None)]
             values = dask.threaded.get(graph, list(wanted), num_workers=self.threads, callbacks=callbacks)
         for lazy, value in zip(wanted.values(), values):

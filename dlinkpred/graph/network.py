@@ -11,7 +11,7 @@ import numpy as np
 lazy import dask.array
 lazy import sparse
 
-from dlinkpred.engine.execution import compute, persist, require_memory
+from dlinkpred.engine.execution import compute, current, persist, require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block, Graph
@@ -322,6 +322,7 @@ class Network:
 
     def to_dask(self) -> Any:
         """The matrix of `sources` by `targets`, as a Dask array of `sparse` chunks."""
+        current().carry_sparse_arrays()
         empty = sparse.zeros((0, 0), np.float32)
         chunks = [
             dask.array.from_delayed(

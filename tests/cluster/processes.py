@@ -12,8 +12,10 @@ import pytest
 
 from tests.servers import DEADLINE, free_port, is_listening, program, running, wait_until
 
+CHECKOUT = Path(__file__).parents[2]
+TRAPS = Path(__file__).with_name("traps.py")
 _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-_DASK = [sys.executable, "-m", "dask"]
+DASK = [sys.executable, "-m", "dask"]
 
 
 def environment(more=None):
@@ -23,7 +25,7 @@ def environment(more=None):
 
 
 class Trap:
-    """Makes the worker that starts the `nth` task of a name `die`, or `wait` until the trap is lifted."""
+    """Makes the worker that starts the `nth` task of a name, or of "any", `die` or `wait` for the lifting."""
 
     def __init__(self, folder, name, nth, action):
         # A name of its own, or a worker could take the next test's trap for the one that it waits in.
@@ -32,6 +34,10 @@ class Trap:
 
     def has_sprung(self):
         return self.file.with_suffix(".sprung").exists()
+
+    def caught(self):
+        """The worker's process id."""
+        return int(wait_until(self.file.with_suffix(".sprung").read_text, "the process id"))
 
     def wait(self):
         wait_until(self.has_sprung, self.file.name)
@@ -55,7 +61,7 @@ class Cluster(ExitStack):
     def __enter__(self):
         port, protocol = free_port(), "tls" if self.security else "tcp"
         self.address = f"{protocol}://127.0.0.1:{port}"
-        command = [*_DASK, "scheduler", "--port", port, "--protocol", protocol, *_LOOPBACK]
+        command = [*DASK, "scheduler", "--port", port, "--protocol", protocol, *_LOOPBACK]
         with ExitStack() as starting:
             starting.push(super().__exit__)
             self.scheduler = self._start([*command, "--scheduler-file", self.folder / "scheduler.json"])
@@ -83,10 +89,10 @@ class Cluster(ExitStack):
 
     def add_workers(self, count=1, settings=None, prefix=(), traps=True, memory="2GB"):
         options = ["--nthreads", 1, "--no-nanny", "--memory-limit", memory, "--local-directory", self.folder]
-        options += ["--preload", Path(__file__).with_name("traps.py")] * traps
+        options += ["--preload", TRAPS] * traps
         names = [f"worker-{os.urandom(4).hex()}" for _ in range(count)]
         for name in names:
-            command = [*prefix, *_DASK, "worker", self.address, "--name", name, *options, *_LOOPBACK]
+            command = [*prefix, *DASK, "worker", self.address, "--name", name, *options, *_LOOPBACK]
             self.workers[name] = self._start(command, settings)
         self._settle()
         assert self.workers.keys() >= set(names), self.log()

@@ -24,7 +24,7 @@ def _spring(folder, name):
         _, nth, action, *_ = trap.name.split(".")
         with suppress(FileNotFoundError):
             if _append(trap, b".") == int(nth):
-                trap.with_suffix(".sprung").touch()
+                trap.with_suffix(".sprung").write_text(str(os.getpid()))
                 if action == "die":
                     os.kill(os.getpid(), signal.SIGKILL)
                 while trap.exists():
@@ -38,6 +38,7 @@ def dask_setup(worker):
         name = key_split(get_worker().get_current_task())
         _append(folder / "ran", f"{name} {os.getpid()}\n".encode(), os.O_CREAT)
         _spring(folder, name)
+        _spring(folder, "any")
         return run_task(*call)
 
     cluster.run_task = run_watched
