@@ -32,6 +32,7 @@ SUITES = {
         scale.cluster,
         scale.one_command,
         scale.cluster_methods,
+        scale.spreading,
     )
 }
 

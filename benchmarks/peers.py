@@ -4,15 +4,19 @@ import functools
 
 import numpy as np
 import scipy.sparse
+lazy import fim
+lazy import networkit
+lazy import pandas as pd
+lazy import surprise
+lazy from implicit.cpu.als import AlternatingLeastSquares
+lazy from networkit import linkprediction
+lazy from sklearn.decomposition import NMF
 
 _TILE = 1024
 
 
 def surprise_fit(links, ratio, factors, epochs, **settings):
     """Surprise's SVD on the links and `ratio` times as many random negatives."""
-    import pandas as pd
-    import surprise
-
     (height, width), ones = links.shape, links.tocoo()
     keys = ones.row.astype(np.int64) * width + ones.col
     drawn = np.random.default_rng(0).choice(height * width, (ratio + 1) * len(keys), replace=False)
@@ -25,8 +29,6 @@ def surprise_fit(links, ratio, factors, epochs, **settings):
 
 
 def implicit_als(factors, **settings):
-    from implicit.cpu.als import AlternatingLeastSquares
-
     return AlternatingLeastSquares(factors=factors, num_threads=1, random_state=0, **settings)
 
 
@@ -37,16 +39,12 @@ def for_implicit(links):
 
 
 def scikit_nmf(links, rank, loss, iterations):
-    from sklearn.decomposition import NMF
-
     loss = "kullback-leibler" if loss == "kl" else loss
     model = NMF(rank, init="random", solver="mu", beta_loss=loss, tol=0, max_iter=iterations)
     return lambda: (model.fit_transform(links), model.components_.T)
 
 
 def pyfim_miners(links, min_extent):
-    import fim
-
     rows = [row.tolist() for row in np.split(links.indices, links.indptr[1:-1])]
     return {
         f"pyfim {miner.__name__}": functools.partial(miner, rows, "c", -min_extent, report="#")
@@ -55,9 +53,6 @@ def pyfim_miners(links, min_extent):
 
 
 def networkit_ra(links):
-    import networkit
-    from networkit import linkprediction
-
     networkit.setNumberOfThreads(1)
     upper = scipy.sparse.triu(links).tocoo()
     graph = networkit.Graph(links.shape[0])

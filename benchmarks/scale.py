@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import data
+from benchmarks.chain import measure_job
 from benchmarks.timing import best_of, command, small_cluster
 
 _STORE, _MODEL, _OUT, _SOURCES = (data.SCRATCH / name for name in ("store", "model", "out", "sources.txt"))
@@ -92,3 +93,10 @@ def cluster_methods():
                 address,
             )
             yield _row(10_000_000, f"{method}, top 20 of 100,000", "cluster", usage, workers_peak())
+
+
+def spreading():
+    """`auto`, from a file to the top 20 of all sources."""
+    command("predict", data.power_law(200_000), "-o", f"{_OUT}/")  # compiles the kernels
+    for links in (3_000_000, 30_000_000):
+        yield {"links": f"{links:,}"} | measure_job("predict", data.power_law(links), "-o", f"{_OUT}/")

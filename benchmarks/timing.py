@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+lazy import distributed
 
 import dlinkpred
 
@@ -53,6 +54,7 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: int
     output: str
+    cpu_seconds: float
 
 
 def python(*arguments):
@@ -62,14 +64,16 @@ def python(*arguments):
         process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=output)
         # Seldom, since the looks take a core's time from the job.
         with ThreadPoolExecutor(1) as waiter:
-            ended = waiter.submit(process.wait)
+            ended = waiter.submit(os.wait4, process.pid, 0)
             while not wait([ended], 0.03).done:
                 peak = max(peak, peak_megabytes(process.pid))
         elapsed = time.perf_counter() - started
+        _, status, used = ended.result()
+        process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         if process.returncode:
             raise RuntimeError(output.read())
-        return Usage(elapsed, peak, output.read())
+        return Usage(elapsed, peak, output.read(), used.ru_utime + used.ru_stime)
 
 
 def command(*arguments):
@@ -86,8 +90,6 @@ def small_cluster():
 
     Yields its address, and a function that gives the workers' peak memory and fails if one was restarted.
     """
-    import distributed
-
     options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "3GB", "dashboard_address": None}
     environment = dict(os.environ)
     with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
