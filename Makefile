@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(VERSION) || echo python3)
 VENV ?= .venv
 TOOLS ?= .tools
 BIN := $(VENV)/bin
@@ -21,6 +22,8 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# implicit is built from source, and would build for any CUDA that it finds.
+bench: export IMPLICIT_DISABLE_CUDA = 1
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -1,6 +1,6 @@
 # One image for the runner, the scheduler and the workers. From the top of the checkout:
 #   docker build -f deploy/Dockerfile -t dlinkpred:0.1.0 .
-FROM python:3.11.14-slim-bookworm AS base
+FROM python:3.15.1-slim-bookworm AS base
 
 FROM base AS build
 WORKDIR /build
