@@ -47,8 +47,7 @@ lazy from dlinkpred.predictors.nmf import NMF1, NMF2, NMFA1, NMFA2, NMFD1, NMFD2
 lazy from dlinkpred.predictors.spectral import ACT, LHNII, SPM
 lazy from dlinkpred.predictors.srnmf import SRNMF
 lazy from dlinkpred.predictors.walks import L3, LP, RWR, TSCN, Katz
-lazy from dlinkpred.scoring.model import Model
-lazy from dlinkpred.scoring.saving import load
+lazy from dlinkpred.scoring.model import Model, load
 lazy from dlinkpred.scoring.selection import Selection
 lazy from dlinkpred.version import __version__
 

@@ -4,6 +4,7 @@ import dataclasses
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,13 +16,20 @@ from dlinkpred import storage
 class Bundle:
     """Base of frozen dataclasses of arrays, plain values and other bundles.
 
-    The class's name and its fields' names are part of the saved format.
+    A class that models save declares a tag: `class Dense(Scorer, tag="dense")`. The tag and the fields'
+    names are part of the format. Without a tag, a class is saved under the name that it is imported by.
     """
 
     types: ClassVar[dict[str, type[Bundle]]] = {}
+    tag: ClassVar[str]
+    words: ClassVar[dict[str, dict[str, int]]] = {}
+    """For each field that holds a kernel's constant, the words that the constants are saved as."""
 
     def __init_subclass__(cls, tag: str | None = None) -> None:
-        Bundle.types[cls.__name__] = cls
+        cls.tag = tag or _full_name(cls)
+        if _full_name(owner := Bundle.types.get(cls.tag, cls)) != _full_name(cls):
+            raise TypeError(f"the tag {tag!r} belongs to {_full_name(owner)}; choose another")
+        Bundle.types[cls.tag] = cls
 
     def __post_init__(self) -> None:
         # A task can run twice, so it must not change its inputs. One array type also means one compilation.
@@ -40,6 +48,10 @@ class Bundle:
         return _size(list(self.parts().values()), set())
 
 
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
+
+
 def _construct(cls: type[Bundle], fields: dict[str, Any]) -> Bundle:
     return cls(**fields)
 
@@ -55,24 +67,27 @@ def _size(value: Any, seen: set[int]) -> int:
     return int(getattr(value, "nbytes", 8))
 
 
-def save(url: str, value: Any, elsewhere: type[Bundle] | None = None, within: str | None = None) -> bool:
-    """Write `value` as one `.npz` file.
+GIVEN = "given"
+"""The tag in place of a bundle that was left out of a file."""
 
-    A bundle of the class `elsewhere` is left out. Returns whether there was one, which `load` must be given.
-    """
+
+def save(
+    url: str, value: Any, within: str | None = None, leave_out: Callable[[Bundle], bool] | None = None
+) -> set[str]:
+    """Write `value` as one `.npz` file, and return the tags in it. `load` must be given what is left out."""
     arrays: dict[str, np.ndarray] = {}
-    left_out = False
+    names: dict[int, str] = {}
+    tags: set[str] = set()
 
     def describe(part: Any) -> Any:
-        nonlocal left_out
-        if type(part) is elsewhere:
-            left_out = True
-            return {"given": type(part).__name__}
         if isinstance(part, np.ndarray):
-            arrays[f"array{len(arrays)}"] = part
-            return {"array": f"array{len(arrays) - 1}"}
+            name = names.setdefault(id(part), f"array{len(names)}")
+            arrays[name] = part
+            return {"array": name}
         if isinstance(part, Bundle):
-            return {"bundle": type(part).__name__, "parts": describe(part.parts())}
+            tag, fields = (GIVEN, {}) if leave_out and leave_out(part) else (part.tag, _in_words(part))
+            tags.add(tag)
+            return {"tag": tag, "fields": {name: describe(field) for name, field in fields.items()}}
         if isinstance(part, dict):
             return {"dict": {key: describe(item) for key, item in part.items()}}
         if isinstance(part, list | tuple):
@@ -82,7 +97,14 @@ def save(url: str, value: Any, elsewhere: type[Bundle] | None = None, within: st
     layout = np.frombuffer(json.dumps(describe(value)).encode(), np.uint8)
     with storage.replacing(url, within) as file:
         np.savez(file, layout=layout, allow_pickle=False, **arrays)
-    return left_out
+    return tags
+
+
+def _in_words(part: Bundle) -> dict[str, Any]:
+    fields = part.parts()
+    for name, constants in part.words.items():
+        fields[name] = {constant: word for word, constant in constants.items()}[fields[name]]
+    return fields
 
 
 class Damaged(ValueError):
@@ -101,31 +123,35 @@ def verify(content: bytes) -> None:
         raise Damaged(f"the checksum of {altered} differs")
 
 
-def load(content: bytes, given: Bundle | None = None) -> Any:
-    """Raises `Damaged`."""
+def load(content: bytes, given: Bundle | None = None, upgrade: Callable[[Any], Any] | None = None) -> Any:
+    """`upgrade` turns the layout of an earlier format into today's. Raises `Damaged`."""
     verify(content)
     try:
-        return _rebuild(content, given)
-    except (ValueError, KeyError, TypeError) as error:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        layout = json.loads(arrays["layout"].tobytes())
+        return _rebuild(upgrade(layout) if upgrade else layout, arrays, given)
+    except (ValueError, LookupError, TypeError) as error:
         raise Damaged(f"it is not what dlinkpred writes: {error}") from None
 
 
-def _rebuild(content: bytes, given: Bundle | None) -> Any:
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+def _rebuild(layout: Any, arrays: dict[str, np.ndarray], given: Bundle | None) -> Any:
+    # A class that came to this worker by value got its tag only after it was registered.
+    classes = {cls.tag: cls for cls in list(Bundle.types.values())}
 
-        def rebuild(part: Any) -> Any:
-            if isinstance(part, list):
+    def rebuild(part: Any) -> Any:
+        match part:
+            case list():
                 return [rebuild(item) for item in part]
-            if not isinstance(part, dict):
-                return part
-            if "given" in part:
+            case {"array": name}:
+                return arrays[name]
+            case {"tag": tag} if tag == GIVEN and given:
                 return given
-            if "array" in part:
-                return arrays[part["array"]]
-            if "bundle" in part:
-                fields = rebuild(part["parts"])
-                columns = {name: fields.pop(name) for name in ("time", "weight") if name in fields}
-                return Bundle.types[part["bundle"]](*fields.values(), **columns)
-            return {key: rebuild(item) for key, item in part["dict"].items()}
+            case {"tag": tag, "fields": saved}:
+                cls, fields = classes[tag], {name: rebuild(field) for name, field in saved.items()}
+                return cls(**fields | {name: words[fields[name]] for name, words in cls.words.items()})
+            case dict():
+                return {key: rebuild(item) for key, item in part["dict"].items()}
+        return part
 
-        return rebuild(json.loads(arrays["layout"].tobytes()))
+    return rebuild(layout)

@@ -165,6 +165,7 @@ class Links:
     def degrees(self) -> np.ndarray:
         return np.concatenate(compute([task(Block.degrees, block) for block in self.blocks]))
 
+    @cached_property
     def digests(self) -> list[bytes]:
         return compute([task(Block.digest, block, name="hash-block") for block in self.blocks])
 

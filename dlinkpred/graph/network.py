@@ -23,6 +23,10 @@ from dlinkpred.graph.relations import Relation, Role
 Kind = Literal["bipartite", "unipartite", "directed"]
 
 
+def hash_parts(parts: list[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
+
+
 def _column_degrees(block: Block) -> np.ndarray:
     return np.bincount(block.indices, minlength=block.width)
 
@@ -260,12 +264,12 @@ class Network:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the kind, the ids, and every relation's links with their columns."""
-        parts = [self.kind.encode(), *self.sources.content(), *self.targets.content(), *self.links.digests()]
+        parts = [self.kind.encode(), *self.sources.content(), *self.targets.content(), *self.links.digests]
         for name in sorted(self.nodes.keys() - self.target.tables):
             parts += [name.encode(), *self.nodes[name].content()]
         for relation in self.evidence:
-            parts += [repr(relation.outline).encode(), *relation.links.balanced().digests()]
-        return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
+            parts += [repr(relation.outline).encode(), *relation.links.balanced().digests]
+        return hash_parts(parts)
 
     @cached_property
     def lazy_nodes(self) -> dict[str, Lazy[Ids]]:

@@ -9,10 +9,11 @@ from typing import Any
 
 from dlinkpred import storage
 from dlinkpred.engine.execution import require_shared_folder
+from dlinkpred.engine.seeds import digest
 from dlinkpred.errors import InputError, RunError
 
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CLAIM_PREFIX = ".writing-"
 _OURS = re.compile(rf"data-[0-9a-f]{{16}}|{re.escape(storage.PARTIAL_PREFIX)}[0-9a-f]{{32}}")
 
@@ -26,17 +27,14 @@ def damaged(url: object, error: object) -> InputError:
     return InputError(storage.shown(f"{url} is damaged or incomplete ({error})"))
 
 
-@contextmanager
-def reading_manifest(root: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise damaged(f"{root}/{MANIFEST}", f"it lacks {error}") from None
-    except TypeError as error:
-        raise damaged(f"{root}/{MANIFEST}", error) from None
+def checksum(manifest: dict[str, Any]) -> str:
+    """Of all that a manifest says, however it is laid out."""
+    content = {key: value for key, value in manifest.items() if key != "checksum"}
+    return digest(json.loads(json.dumps(content)))
 
 
 def read_manifest(folder: storage.Location, *formats: str) -> dict[str, Any]:
+    """Checks only what it takes to replace the folder. `manifests.read` checks the rest."""
     url = f"{storage.absolute(folder)}/{MANIFEST}"
     wanted = " or ".join(formats)
     if not is_ours(folder):
@@ -48,10 +46,13 @@ def read_manifest(folder: storage.Location, *formats: str) -> dict[str, Any]:
         raise damaged(url, error) from None
     if manifest.get("format") not in formats:
         raise InputError(f"{storage.shown(folder)} is not a {wanted}")
-    if manifest.get("version") != FORMAT_VERSION:
+    version = manifest.get("version")
+    if type(version) is not int or version < 1:
+        raise damaged(url, "it names no format version")
+    if version > FORMAT_VERSION:
         raise InputError(
-            f"{storage.shown(folder)} has format version {manifest.get('version')}, and this dlinkpred "
-            f"reads version {FORMAT_VERSION}; upgrade dlinkpred"
+            f"{storage.shown(folder)} has format version {version}, and this dlinkpred "
+            f"reads versions up to {FORMAT_VERSION}; upgrade dlinkpred"
         )
     if not _OURS.fullmatch(str(manifest.get("data"))):
         raise damaged(url, "it names no data folder")
@@ -97,6 +98,7 @@ def publishing(folder: storage.Location, format: str, content: str) -> Iterator[
         if not storage.exists(claim):
             raise RunError(f"{storage.shown(folder)} was cleared while this job wrote to it; run it again")
         earlier = _published(root, format)
+        manifest["checksum"] = checksum(manifest)
         storage.write_bytes(f"{root}/{MANIFEST}", json.dumps(manifest, indent=1).encode())
         spare = earlier or data
     finally:

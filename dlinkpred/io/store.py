@@ -1,4 +1,4 @@
-"""The network store: two id tables and the links in blocks, all plain Parquet. See docs/formats.md."""
+"""The network store: node tables, and each relation in blocks, all plain Parquet. See docs/formats.md."""
 
 import hashlib
 import itertools
@@ -16,10 +16,13 @@ from dlinkpred.engine.seeds import digest
 from dlinkpred.graph import arrow
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids, to_arrow, to_numpy
+from dlinkpred.graph.keys import LINK_COLUMNS
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
+from dlinkpred.graph.relations import Relation
 from dlinkpred.io import folders
 from dlinkpred.io.pieces import workers_see
+lazy from dlinkpred.io import format_1, manifests
 
 STORE = "dlinkpred network store"
 MODEL = "dlinkpred model"
@@ -58,52 +61,75 @@ def _parse(data: bytes, url: str, checksum: int) -> pa.Table:
 
 
 def _write_block(folder: str, name: str, block: Block) -> int:
-    table = arrow.table({"source": to_arrow(block.rows()), "target": to_arrow(block.indices)})
+    columns = {"source": block.rows(), "target": block.indices} | block.link_columns()
+    table = arrow.table({key: to_arrow(values) for key, values in columns.items()})
     return _write_table(folder, name, table, column_encoding={"source": "DELTA_BINARY_PACKED"})
 
 
 def _parse_block(data: bytes, url: str, checksum: int, first: int, stop: int, width: int) -> Block:
     table = _parse(data, url, checksum)
-    starts = np.searchsorted(to_numpy(table["source"], np.int32), np.arange(first, stop + 1, dtype=np.int32))
-    columns = to_numpy(table["target"], np.int32)
+    indptr = np.searchsorted(to_numpy(table["source"], np.int32), np.arange(first, stop + 1, dtype=np.int32))
+    indices = to_numpy(table["target"], np.int32)
     # Kernels check no bounds.
-    if (
-        starts[0]
-        or starts[-1] != len(columns)
-        or not 0 <= columns.min(initial=0) <= columns.max(initial=0) < width
-    ):
+    rows_fit = indptr[0] == 0 and indptr[-1] == len(indices)
+    if not rows_fit or indices.min(initial=0) < 0 or indices.max(initial=-1) >= width:
         raise folders.damaged(url, "its links lie outside the block that the manifest describes")
-    return Block(first, width, starts, columns)
+    columns = {name: to_numpy(table[name], LINK_COLUMNS[name]) for name in table.column_names[2:]}
+    return Block(first, width, indptr, indices, **columns)
 
 
-def _block_name(number: int) -> str:
-    return f"links/{number:05d}.parquet"
+def _block_files(relation: int, bounds: list[int]) -> list[str]:
+    """Relation 0 is the target. Files are numbered, since the names of relations are the users' text."""
+    folder = f"evidence-{relation:05d}" if relation else "links"
+    return [f"{folder}/{number:05d}.parquet" for number in range(len(bounds) - 1)]
 
 
-def _sides(network: Network) -> dict[str, Ids]:
-    return {"sources.parquet": network.sources, "targets.parquet": network.targets}
+def _node_files(tables: tuple[str, str], others: list[str]) -> dict[str, str]:
+    """The table in each file."""
+    further = {f"nodes/{number:05d}.parquet": name for number, name in enumerate(others, 1)}
+    return {"sources.parquet": tables[0], "targets.parquet": tables[1]} | further
 
 
 def content_hash(network: Network) -> str:
     """Differs whenever the written files would."""
-    labels = [side.labels.to_pylist() for side in _sides(network).values() if side.labels is not None]
-    return digest(network.fingerprint, hashlib.sha256(repr(labels).encode()).hexdigest(), pa.__version__)
+    labels = [side.labels and side.labels.to_pylist() for side in network.nodes.values()]
+    hashed_labels = hashlib.sha256(repr(labels).encode()).hexdigest()
+    bounds = [relation.links.bounds for relation in (network.target, *network.evidence)]
+    return digest(network.fingerprint, list(network.nodes), hashed_labels, bounds, pa.__version__)
+
+
+def _describe_relation(relation: Relation) -> dict[str, Any]:
+    return {
+        "name": relation.name,
+        "role": relation.role,
+        "tables": relation.tables,
+        "symmetric": relation.symmetric,
+        "block_bounds": relation.links.bounds,
+    }
 
 
 def write_network(network: Network, folder: str) -> dict[str, Any]:
     """Write the tables, and return the manifest's part about them."""
-    names = [_block_name(number) for number in range(len(network.links.blocks))]
-    writes = [task(_write_block, folder, name, block) for name, block in zip(names, network.links.blocks)]
-    checksums = dict(zip(names, compute(writes, "writing blocks")))
-    for name, side in _sides(network).items():
-        checksums[name] = _write_table(folder, name, side.to_table())
+    writes = {
+        name: task(_write_block, folder, name, block)
+        for number, relation in enumerate([network.target, *network.evidence])
+        for name, block in zip(_block_files(number, relation.links.bounds), relation.links.blocks)
+    }
+    checksums = dict(zip(writes, compute(list(writes.values()), "writing blocks")))
+    others = [name for name in network.nodes if name not in network.target.tables]
+    for file, name in _node_files(network.target.tables, others).items():
+        checksums[file] = _write_table(folder, file, network.nodes[name].to_table())
     return {
         "kind": network.kind,
         "columns": network.columns,
         "shape": network.shape,
         "links": network.n_links,
         "fingerprint": network.fingerprint,
+        "name": network.target.name,
+        "tables": network.target.tables,
         "block_bounds": network.links.bounds,
+        "other_tables": others,
+        "evidence": [_describe_relation(relation) for relation in network.evidence],
         "crc32": checksums,
     }
 
@@ -114,28 +140,38 @@ def write_store(network: Network, folder: storage.Location) -> None:
 
 
 def read_store(folder: storage.Location) -> Network:
-    """Open a store, or the known links of a model."""
-    manifest = folders.read_manifest(folder, STORE, MODEL)
-    root = storage.absolute(folder)
-    data = f"{root}/{manifest['data']}"
-    with folders.reading_manifest(root):
-        described = manifest["network"]
+    """Open a store, or the network of a model."""
+    return read_network(storage.absolute(folder), manifests.read(folder, manifests.Manifest, STORE, MODEL))
 
-        def file(name: str) -> tuple[str, int]:
-            return f"{data}/{name}", described["crc32"][name]
 
-        def read_side(name: str) -> Ids:
-            return Ids.of_table(_parse(_read_file(f"{data}/{name}"), *file(name)))
+def read_network(root: str, manifest: manifests.Manifest) -> Network:
+    described, manifest_url = manifest.network, f"{root}/{folders.MANIFEST}"
 
-        sources = read_side("sources.parquet")
-        targets = read_side("targets.parquet") if described["kind"] == "bipartite" else sources
-        bounds = described["block_bounds"]
-        if bounds[:1] + bounds[-1:] != [0, len(sources)] or bounds != sorted(bounds):
-            raise folders.damaged(f"{root}/{folders.MANIFEST}", "its blocks do not cover the sources")
+    def locate(file: str) -> tuple[str, int]:
+        if file not in described.crc32:
+            raise folders.damaged(manifest_url, f"it lacks the checksum of {file}")
+        return f"{root}/{manifest.data}/{file}", described.crc32[file]
+
+    nodes: dict[str, Ids] = {}
+    for file, name in _node_files(described.tables, described.other_tables).items():
+        if name not in nodes:
+            url, checksum = locate(file)
+            nodes[name] = Ids.of_table(_parse(_read_file(url), url, checksum))
+
+    def read_relation(number: int, entry: manifests.RelationEntry) -> Relation:
+        bounds, (height, width) = entry.block_bounds, (len(nodes[name]) for name in entry.tables)
+        if bounds[-1] != height:
+            raise folders.damaged(manifest_url, "its blocks do not cover the sources")
+        files = map(locate, _block_files(number, bounds))
         calls = [
-            (_parse_block, f"{data}/{_block_name(number)}", *file(_block_name(number)), *span, len(targets))
-            for number, span in enumerate(itertools.pairwise(bounds))
+            (_parse_block, url, url, checksum, *span, width)
+            for (url, checksum), span in zip(files, itertools.pairwise(bounds))
         ]
-        links = Links(bounds, len(targets), fetch(root, calls))
-        columns = tuple(described["columns"])
-        return Network.of(described["kind"], sources, targets, links, columns=columns, files=(root,))
+        links = Links(bounds, width, fetch(root, calls))
+        return Relation(entry.name, entry.tables, entry.symmetric, links, entry.role)
+
+    target, *evidence = itertools.starmap(read_relation, enumerate([described.target, *described.evidence]))
+    network = Network.of_relations(nodes, target, evidence, columns=described.columns, files=(root,))
+    if manifest.version == 1 and format_1.fingerprint(network, target.links) != described.fingerprint:
+        raise folders.damaged(manifest_url, "it describes another network than its files hold")
+    return network

@@ -10,19 +10,43 @@ from dlinkpred.graph.network import Network
 from dlinkpred.io import output
 from dlinkpred.scoring.scores import Scores
 from dlinkpred.scoring.selection import DEFAULT_K, Request, Selection
-lazy from dlinkpred.scoring.saving import save_model
+lazy from dlinkpred.scoring import model_files
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
+    """A method fitted on a network. `Method.fit` and `dlinkpred.load` return one.
+
+    Predictions are Arrow tables with the columns `source`, `target`, `score` and `rank`, and labels if the
+    nodes have them.
+
+    Attributes
+    ----------
+    network : Network
+        The links that it was fitted on.
+    method : str
+        The method's name.
+    parameters : dict
+        The method's parameters, as they were asked for.
+    seed : int
+        The seed of the fit.
+    findings : dict
+        What the fit chose or measured, such as thresholds, a rank or the precision to expect.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> model = dlinkpred.PA().fit([("ann", "tea"), ("ann", "jam"), ("bo", "tea")])
+    >>> model.top_k(1).to_pylist()
+    [{'source': 'bo', 'target': 'jam', 'score': 1.0, 'rank': 1}]
+    """
+
     network: Network
-    """The links that it was fitted on."""
     scores: Scores
     method: str
     parameters: dict[str, Any]
     seed: int
     findings: dict[str, Any] = field(default_factory=dict)
-    """What the fit chose or measured, such as thresholds, a rank or the precision to expect."""
 
     def __repr__(self) -> str:
         return f"<Model {self.method}: {self.network.describe()}>"
@@ -36,7 +60,28 @@ class Model:
         exclude: Any = None,
         min_score: float | None = None,
     ) -> pa.Table:
-        """The best `k` new links of each source or target, or only of those in `nodes`."""
+        """The best `k` new links of each source, or of each target.
+
+        Parameters
+        ----------
+        k : int
+            The most links for one node. It gets fewer if the method scores fewer.
+        per : {"source", "target"}
+            The side to rank for.
+        nodes : path or sequence of ids, optional
+            Rank only for these nodes of that side.
+        exclude : path, table or sequence of pairs, optional
+            Pairs to leave out, beside the known links.
+        min_score : float, optional
+            Leave out pairs that score less.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.top_k(5, per="target", nodes=["jam"])["source"].to_pylist()
+        ['ann', 'bo']
+        """
         return self.select(Selection(top_k=k, per=per, nodes=nodes, exclude=exclude, min_score=min_score))
 
     def top_pairs(
@@ -48,22 +93,80 @@ class Model:
         exclude: Any = None,
         min_score: float | None = None,
     ) -> pa.Table:
-        """The best `count` new links overall."""
+        """The best new links overall.
+
+        Parameters
+        ----------
+        count : int
+            How many.
+        per, nodes, exclude, min_score
+            As for `top_k`.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.top_pairs(1).to_pylist()
+        [{'source': 'cy', 'target': 'tea', 'score': 2.0, 'rank': 1}]
+        """
         return self.select(
             Selection(top_pairs=count, per=per, nodes=nodes, exclude=exclude, min_score=min_score)
         )
 
     def pairs(self, pairs: Any) -> pa.Table:
-        """A score for each of the given pairs, in their order, and whether it is a known link."""
+        """A score for each of the given pairs, in their order, and whether it is a known link.
+
+        Parameters
+        ----------
+        pairs : path, table or sequence of pairs
+            A pair with an unknown id gets an empty score.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.pairs([("ann", "jam"), ("ann", "tea")]).select(["score", "known"]).to_pydict()
+        {'score': [1.0, 2.0], 'known': [False, True]}
+        """
         return self.select(Selection(pairs=pairs))
 
     def select(self, selection: Selection | Request) -> pa.Table:
-        """Predictions as one table on the client. `write` is for those that are too large for that."""
+        """Predictions as one table on the client. `write` is for those that are too large for that.
+
+        Parameters
+        ----------
+        selection : Selection
+            Which predictions.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.select(dlinkpred.Selection(top_k=1, min_score=2))["source"].to_pylist()
+        ['cy']
+        """
         request = self._request(selection)
         return output.collect(request.schema, request.answer(self.scores), "ranking")
 
     def write(self, destination: storage.Location, selection: Selection | Request | None = None) -> None:
-        """Write predictions to a .parquet, .csv or .tsv file or, after a closing /, to a Parquet data set."""
+        """Write predictions, without holding them all on the client.
+
+        Parameters
+        ----------
+        destination : path or URL
+            A .parquet, .csv or .tsv file or, with a closing /, a Parquet data set.
+        selection : Selection, optional
+            Which predictions; by default each source's best 20.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.write("new.csv", dlinkpred.Selection(top_pairs=1))
+        >>> from pathlib import Path
+        >>> Path("new.csv").read_text().splitlines()[0]
+        'source,target,score,rank'
+        """
         request = self._request(selection or Selection())
         output.check_apart(destination, request.files)
         output.write_tables(destination, request.schema, request.answer(self.scores), "ranking")
@@ -72,4 +175,42 @@ class Model:
         return selection if isinstance(selection, Request) else Request(self.network, selection)
 
     def save(self, folder: storage.Location) -> None:
-        save_model(self, folder)
+        """Save the model with its network, for `dlinkpred.load`.
+
+        Parameters
+        ----------
+        folder : path or URL
+            A new or empty folder, or an earlier model, which is replaced in one step.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.save("model")
+        """
+        fit = {name: getattr(self, name) for name in ("method", "parameters", "seed", "findings")}
+        model_files.write_model(folder, self.network, self.scores, fit)
+
+
+def load(folder: storage.Location) -> Model:
+    """Open a saved model, of this release or an earlier one. No code from the folder is run.
+
+    Parameters
+    ----------
+    folder : path or URL
+        What `Model.save` wrote.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no model, a damaged one, or one of a later format.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> dlinkpred.PA().fit([("ann", "tea"), ("ann", "jam"), ("bo", "tea")]).save("model")
+    >>> dlinkpred.load("model")
+    <Model pa: bipartite, 2 × 2 nodes, 3 links>
+    """
+    network, scores, manifest = model_files.read_model(folder)
+    return Model(network, scores, manifest.method, manifest.parameters, manifest.seed, manifest.findings)

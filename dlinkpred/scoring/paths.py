@@ -17,6 +17,20 @@ from dlinkpred.scoring.scorer import NO_TILE, Scorer, new_shortlist
 _NO_PAIRS = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
 _STEPS_A_NODE = 8
 """What the room for a batch of walks costs to set up."""
+_WORDS = {
+    "term": {"weight": neighbours.WEIGHT, "community": neighbours.COMMUNITY, "hebb": neighbours.HEBB},
+    "scaling": {
+        "plain": neighbours.PLAIN,
+        "salton": neighbours.SALTON,
+        "jaccard": neighbours.JACCARD,
+        "sorenson": neighbours.SORENSON,
+        "hub-promoted": neighbours.HUB_PROMOTED,
+        "hub-depressed": neighbours.HUB_DEPRESSED,
+        "lhn": neighbours.LHN,
+        "contained": neighbours.CONTAINED,
+    },
+}
+"""What the kernel's constants are called in saved models."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +84,7 @@ class CommonNeighbours(_OnGraph, tag="common-neighbours"):
     weights: np.ndarray
     term: int
     scaling: int
+    words: ClassVar = _WORDS
 
     def transposed(self) -> Scorer:
         return self
@@ -91,6 +106,7 @@ class InnerNodes(_OnGraph, tag="inner-nodes"):
     target_weights: np.ndarray
     term: int
     scaling: int
+    words: ClassVar = _WORDS
 
     def transposed(self) -> Scorer:
         return InnerNodes(

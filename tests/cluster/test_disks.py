@@ -114,7 +114,7 @@ FILES = [
     "*/sources.parquet",
     "*/links/00000.parquet",
     "*/scores/00001.npz",
-    "*/scores/right.npz",
+    "*/scores/shared.npz",
 ]
 
 
