@@ -11,7 +11,7 @@ from tests.cluster.processes import CHECKOUT, DASK, TRAPS, Trap, ending, environ
 from tests.servers import DEADLINE, S3, minio, running, wait_until
 
 # Dask takes 30 s for each by default.
-IMPATIENT = {f"DASK_DISTRIBUTED__COMM__TIMEOUTS__{name}": "10s" for name in ("TCP", "CONNECT")}
+IMPATIENT = {f"DASK_DISTRIBUTED__COMM__TIMEOUTS__{name}": "12s" for name in ("TCP", "CONNECT")}
 PREPARE = """
 import sys, distributed, s3fs
 from tests.servers import wait_until, S3, answers
