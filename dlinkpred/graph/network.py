@@ -170,7 +170,7 @@ class Network:
     def _evidence_without(self, hidden: Links, evidence: Iterable[Relation]) -> list[Relation]:
         # A side relation may repeat a directed target either way round, so it loses pairs both ways. It
         # loses the known ones too: else a gap beside a known link would show that the reverse one is hidden.
-        telling = self.links if self.kind == "directed" else hidden
+        telling = self.links.union(hidden) if self.kind == "directed" else hidden
         return [
             relation.without_pairs(self.target.with_links(telling))
             if relation.role == "side"

@@ -101,6 +101,8 @@ def measure(
     max_pairs: int = MAX_PAIRS,
 ) -> Quality:
     """Quality on `test` of scores fitted on `network`. `absent` gives the negatives of AUC and AUPR."""
+    if absent and absent.link_columns:
+        absent = absent.map(Block.merged)  # rows with times may repeat a pair
     height, width = network.shape
     groups = [np.arange(height, dtype=np.int32)]
     if height * width > max_pairs:

@@ -9,6 +9,7 @@ import pytest
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.errors import InputError
 from dlinkpred.graph import pruning
+from dlinkpred.graph.relations import Relation
 from tests import networks
 from tests.networks import ALL_KINDS, links_of_rows, network_of, random_matrix, rich_network, rows_of
 
@@ -93,6 +94,15 @@ def test_hidden_links_leave_no_trace_in_the_evidence(kind):
     kept = [] if kind == "directed" else [row[:2] for row in rest["links"]]
     assert (rest["copy"], rest["reverse"]) == (kept, sorted(pair[::-1] for pair in kept))
     assert (rest["words"], rest["absent"]) == (content(network)["words"], content(network)["absent"])
+
+
+def test_hiding_a_pair_that_only_the_evidence_holds():
+    matrix = np.zeros((3, 3), bool)
+    matrix[0, 1] = True
+    network = network_of(matrix, "directed")
+    side = Relation("side", network.target.tables, False, links_of_rows([(0, 2), (1, 2), (2, 1)], (3, 3)))
+    rest = network.with_evidence(side).hiding(links_of_rows([(1, 2)], (3, 3)))
+    assert content(rest) == {"links": [(0, 1)], "side": [(0, 2)]}
 
 
 @each_kind

@@ -107,6 +107,15 @@ def test_measuring(case):
     assert measure(training, scores, test).metrics["auc"] == pytest.approx(expected)
 
 
+def test_a_known_absent_link_counts_once_however_often_it_was_seen(case):
+    network, scores, matrix = case
+    absent = networks.rich_network(network.kind)[0].absent
+    training, test = hide_random(network, 0.2, 0)
+    pairs = dense(test) | dense(absent)
+    expected = roc_auc_score(dense(test)[pairs], matrix[pairs])
+    assert measure(training, scores, test, absent).metrics["auc"] == pytest.approx(expected)
+
+
 def test_pairs_use_only_their_partitions(case):
     _, scores, matrix = case
     JOINED.clear()
