@@ -15,17 +15,17 @@ from dlinkpred.graph.network import Network, hash_parts
 from dlinkpred.io import folders
 
 _TAGS = {
-    "Blend": "blend",
+    "Blend": "format-1-blend",
     "Block": "block",
     "CommonNeighbours": "common-neighbours",
     "Dense": "dense",
     "Embedding": "embedding",
     "Factors": "factors",
-    "Features": "blend-features",
+    "Features": "format-1-features",
     "InnerNodes": "inner-nodes",
     "Noise": "noise",
     "Ranker": "ranker",
-    "SimilarNodes": "blend-similar-nodes",
+    "SimilarNodes": "format-1-similar-nodes",
     "Similarities": "similarities",
     "Trees": "trees",
     "Walks": "walks",
@@ -100,7 +100,7 @@ def fingerprint(network: Network, stored: Links) -> str:
 def _fits(part: Any, method: str, first: int, stop: int, has_shared: bool) -> bool:
     if has_shared:
         return part.tag == "embedding" and (part.first, len(part.biases)) == (first, stop - first)
-    return part.tag != "embedding" and (part.tag == "blend") == (method == "auto")
+    return part.tag != "embedding" and (part.tag == _TAGS["Blend"]) == (method == "auto")
 
 
 def check_scores(root: str, method: str, bounds: list[int], parts: list[Lazy[Any]], has_shared: bool) -> None:

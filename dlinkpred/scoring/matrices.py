@@ -60,7 +60,7 @@ class Similarities(Scorer, tag="similarities"):
 
     @property
     def width(self) -> int:
-        return self.graph.shape[not self.from_targets]
+        return self.graph.shape[0 if self.from_targets else 1]
 
     @property
     def _links(self) -> tuple[np.ndarray, np.ndarray]:
@@ -75,8 +75,10 @@ class Similarities(Scorer, tag="similarities"):
         else:
             some = np.ascontiguousarray(self.weights[:, rows])
             tile = np.ascontiguousarray(sum_rows(self._links, np.arange(self.width), some).T)
-        scales = (self.source_scales, self.target_scales)[:: -1 if self.from_targets else 1]
-        tile *= scales[0][rows, None] * scales[1]
+        if self.from_targets:
+            tile *= self.target_scales[rows, None] * self.source_scales
+        else:
+            tile *= self.source_scales[rows, None] * self.target_scales
         return np.asarray(tile)
 
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -97,19 +99,18 @@ class Noise(Scorer, tag="noise"):
 
     @property
     def width(self) -> int:
-        return self.shape[not self.from_targets]
+        return self.shape[0 if self.from_targets else 1]
 
     def transposed(self) -> Scorer:
         return dataclasses.replace(self, from_targets=not self.from_targets)
 
     def tile(self, rows: np.ndarray) -> np.ndarray:
-        sides = rows.astype(np.int64), np.arange(self.width)
+        rows, columns = rows.astype(np.int64), np.arange(self.width)
         if self.from_targets:
-            return np.ascontiguousarray(noise_tile(self.seed, *sides[::-1], self.symmetric).T)
-        return np.asarray(noise_tile(self.seed, *sides, self.symmetric))
+            return np.ascontiguousarray(noise_tile(self.seed, columns, rows, self.symmetric).T)
+        return np.asarray(noise_tile(self.seed, rows, columns, self.symmetric))
 
     def pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        sources, targets = (
-            side.astype(np.int32) for side in ((columns, rows) if self.from_targets else (rows, columns))
-        )
-        return np.asarray(pair_noise(self.seed, sources, targets, self.symmetric), np.float32)
+        sources, targets = (columns, rows) if self.from_targets else (rows, columns)
+        noise = pair_noise(self.seed, sources.astype(np.int32), targets.astype(np.int32), self.symmetric)
+        return np.asarray(noise, np.float32)

@@ -10,7 +10,9 @@ lazy import lightgbm
 
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.kernels.trees import MOST_LEAVES, add_trees
-from dlinkpred.scoring.features import Columns
+
+type Columns = list[tuple[str, np.ndarray]]
+"""Features, each under the name that users see; several may share one."""
 
 BASE_RATE = "base rate"
 

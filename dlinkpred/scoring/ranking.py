@@ -11,13 +11,13 @@ from dlinkpred.errors import option
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import Links, block_bounds
 from dlinkpred.graph.network import Network
-from dlinkpred.scoring.scorer import TILE_SCORES, Scorer, new_shortlist, read_shortlist
+from dlinkpred.scoring.scorer import KERNEL_ROWS, TILE_SCORES, Scorer, new_shortlist, read_shortlist
 from dlinkpred.scoring.scores import Scores
 
 _PAIRS_A_PART = 1 << 20
 _BYTES_A_PAIR = 120
 """The peak of merging two rankings."""
-_FIRST_ROWS, _FEWEST_ROWS, _GROWTH = 96, 8, 8
+_FEWEST_ROWS, _GROWTH = 8, 8
 
 
 class Ranked(NamedTuple):
@@ -82,7 +82,7 @@ def _rank_pairs(
     """
     upper_only = symmetric and chosen_rows is None
     most_rows = TILE_SCORES // min(count, scorer.width)
-    best, first, step = NOTHING, 0, _FIRST_ROWS
+    best, first, step = NOTHING, 0, KERNEL_ROWS
     while first < len(rows):
         found = rank_rows(scorer, skipped, rows[first : first + step], count, least, upper_only)
         if symmetric and chosen_rows is not None:

@@ -12,14 +12,20 @@ from dlinkpred.kernels.shortlist import Shortlist, flip_negatives, offer_tile
 from dlinkpred.kernels.simd import LANES
 
 TILE_SCORES = 1 << 22
+KERNEL_ROWS = 96
+"""A multiple of the rows that each kernel takes at once."""
+_WIDE_ROWS, _OVERFILL = 32, 8
 NO_TILE = np.empty((0, 0), np.float32)
 """Tells a kernel that can fill a tile or a shortlist to fill the shortlist."""
 
 
 def tile_spans(rows: int, width: int) -> Iterator[slice]:
-    """Runs of rows whose scores fit one tile. Kernels take up to 96 rows at once."""
+    """Runs of rows whose scores fit one tile. Very wide rows overfill it, as kernels need several at once."""
     step = max(1, TILE_SCORES // width)
-    step = step - step % 96 if step >= 96 else min(32, 8 * step)
+    if step >= KERNEL_ROWS:
+        step -= step % KERNEL_ROWS
+    else:
+        step = min(_WIDE_ROWS, _OVERFILL * step)
     return (slice(first, first + step) for first in range(0, rows, step))
 
 
@@ -44,16 +50,14 @@ def new_shortlist(
 
 def read_shortlist(shortlist: Shortlist) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Row, column, score and rank of each entry: by row, then from the best down."""
-    keys = np.sort(shortlist.heaps, axis=1)[:, ::-1]
-    filled = keys.astype(np.int32) != 0
-    keys, ranks = keys[filled], np.broadcast_to(np.arange(1, keys.shape[1] + 1), keys.shape)[filled]
-    scores = flip_negatives((keys >> 32).astype(np.int32)).view(np.float32)
-    return (
-        np.repeat(shortlist.rows.astype(np.int32), filled.sum(axis=1)),
-        ~keys.astype(np.int32),
-        scores,
-        ranks,
-    )
+    # An entry holds its score's bits above its column's, which are inverted so that lower columns win ties.
+    entries = np.sort(shortlist.heaps, axis=1)[:, ::-1]
+    filled = entries.astype(np.int32) != 0
+    ranks = np.broadcast_to(np.arange(1, entries.shape[1] + 1), entries.shape)[filled]
+    entries = entries[filled]
+    rows = np.repeat(shortlist.rows.astype(np.int32), filled.sum(axis=1))
+    scores = flip_negatives((entries >> 32).astype(np.int32)).view(np.float32)
+    return rows, ~entries.astype(np.int32), scores, ranks
 
 
 @dataclass(frozen=True, eq=False)

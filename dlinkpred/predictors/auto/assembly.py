@@ -6,8 +6,7 @@ import numpy as np
 
 from dlinkpred.graph.blocks import Block, both_ways, from_keys, to_keys
 from dlinkpred.predictors.auto.recipe import PARTS
-from dlinkpred.scoring.blend import Blend
-from dlinkpred.scoring.features import Features
+from dlinkpred.scoring.blend import Blend, Features
 from dlinkpred.scoring.ranker import Ranker, probability
 
 _SURE_CANDIDATES = 20

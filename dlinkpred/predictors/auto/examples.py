@@ -8,7 +8,8 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block, from_keys, to_keys
 from dlinkpred.predictors.auto.recipe import Recipe
-from dlinkpred.scoring.features import Columns, Features
+from dlinkpred.scoring.blend import Features
+from dlinkpred.scoring.ranker import Columns
 
 _NON_LINKS_A_LINK = 12
 _OTHERS_A_LINK = 20

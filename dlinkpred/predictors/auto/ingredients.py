@@ -12,7 +12,7 @@ from dlinkpred.graph.network import Network
 from dlinkpred.kernels import neighbours
 from dlinkpred.predictors.auto.recipe import Recipe
 from dlinkpred.predictors.base import Method
-from dlinkpred.scoring.features import Features, SimilarNodes
+from dlinkpred.scoring.blend import Features, SimilarNodes
 from dlinkpred.scoring.paths import CommonNeighbours
 from dlinkpred.scoring.ranking import rank_rows
 from dlinkpred.scoring.scorer import Scorer

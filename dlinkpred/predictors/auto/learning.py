@@ -8,7 +8,7 @@ lazy import lightgbm
 
 from dlinkpred.kernels.trees import MOST_LEAVES
 from dlinkpred.predictors.auto.examples import Examples, Lesson
-from dlinkpred.scoring.features import DEGREES
+from dlinkpred.scoring.blend import DEGREES
 from dlinkpred.scoring.ranker import Ranker, Trees, compress, probability, tree_inputs
 
 _PENALTY = 6.0
