@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dlinkpred.bicliques.core import Core
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import distinct, from_keys, running_sum, to_keys
 from dlinkpred.kernels.concepts import NO_ATTRIBUTE, search_branch
 
@@ -23,9 +23,11 @@ class Thresholds:
     def __post_init__(self) -> None:
         for name, size in (("min_extent", self.min_extent), ("min_intent", self.min_intent)):
             if not isinstance(size, int | np.integer) or not 1 <= size < 2**31:
-                raise InputError(f"{name} must be a whole number, at least 1 and below 2³¹, not {size}")
+                raise InputError(
+                    f"{option(name)} must be a whole number, at least 1 and below 2³¹, not {size}"
+                )
         if self.rho is not None and not 0 <= self.rho <= 1:
-            raise InputError(f"rho must lie between 0 and 1, not {self.rho}")
+            raise InputError(f"{option('rho')} must lie between 0 and 1, not {self.rho}")
 
     def describe(self) -> str:
         overlap = "" if self.rho is None else f", rho {self.rho:g}"
@@ -55,7 +57,7 @@ class Report(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """Concepts as two lists of lists of nodes: where each concept's nodes start, and the nodes."""
+    """Concepts as two lists of lists of nodes: an indptr over the concepts, and the nodes as indices."""
 
     extents: tuple[np.ndarray, np.ndarray]
     intents: tuple[np.ndarray, np.ndarray]

@@ -16,29 +16,41 @@ from dlinkpred.graph.network import Network
 DEFAULT_BUDGET = 1_000_000_000
 DEFAULT_RHO = 0.5
 _STEPS_A_CORE_LINK = 100
+"""What building the frequent core counts for, against the budget."""
 _MOST_MARKED = 0.5
 """Of the non-links: the rest must serve as negatives."""
-_GROWTH = 32
-_FIRST_SHARE = 16
-_ENOUGH = 4
-"""A search that takes over this part of the budget is the last."""
+_MOST_GROWTH = 32
+"""A trial aims at no more than this many times the steps of the last."""
+_FIRST_SHARE = 1 / 16
+"""Of the budget, for the first trial."""
+_ENOUGH_SHARE = 1 / 4
+"""A search that takes this much of the budget is the last."""
 _FIRST_TARGETS = 16
-_OVERLAPS = (0.7, 0.5, 0.3)
+"""The first trial keeps about this many targets."""
+_AUTO_RHOS = (0.7, 0.5, 0.3)
 _ENOUGH_MARKS = 0.5
 """For each link. Many more marks than links cost precision at the top of the list."""
 
 
 def _marks_too_much(search: Search) -> bool:
-    return search.marked > _MOST_MARKED * (math.prod(search.network.shape) - search.network.n_entries)
+    non_links = math.prod(search.network.shape) - search.network.n_entries
+    return search.marked > _MOST_MARKED * non_links
 
 
-def _next_extent(tried: list[tuple[int, int]], budget: int) -> int:
+def _lowest_affordable_extent(falling_degrees: np.ndarray, budget: int) -> int:
+    """Below this min_extent, the frequent core alone would take the budget."""
+    targets = int(np.searchsorted(np.cumsum(falling_degrees), budget / _STEPS_A_CORE_LINK, "right"))
+    return int(falling_degrees[targets]) + 1 if targets < len(falling_degrees) else 1
+
+
+def _next_extent(last: Search, before_last: Search | None, budget: int) -> int:
     """Steps grow about as a power of min_extent, and ever faster; aim well inside the budget."""
-    extent, steps = tried[-1]
-    power = 3.0
-    if len(tried) > 1:
-        power = max(2.5, 1.3 * math.log(steps / tried[-2][1]) / math.log(tried[-2][0] / extent))
-    return min(extent - 1, math.ceil(extent * min(_GROWTH, budget / steps / 2) ** (-1 / power)))
+    extent, power = last.asked.min_extent, 3.0
+    if before_last:
+        steps_ratio, extent_ratio = last.steps / before_last.steps, before_last.asked.min_extent / extent
+        power = max(2.5, 1.3 * math.log(steps_ratio) / math.log(extent_ratio))
+    growth = min(_MOST_GROWTH, budget / last.steps / 2)
+    return min(extent - 1, math.ceil(extent * growth ** (-1 / power)))
 
 
 def search_within(
@@ -46,49 +58,53 @@ def search_within(
 ) -> Search:
     """Lower min_extent toward `least` while the search fits `budget`. Returns the last search that did."""
     degrees = np.sort(network.target_degrees)[::-1]
-    fitting = int(np.searchsorted(np.cumsum(degrees), budget / _STEPS_A_CORE_LINK, "right"))
-    least = max(least, int(degrees[fitting]) + 1 if fitting < len(degrees) else 1)
-    # No concept has this many sources, so it always fits.
+    least = max(least, _lowest_affordable_extent(degrees, budget))
+    # No concept has this many sources, so this search fits without being run.
     best = Search(network, Thresholds(max(least, int(degrees[0]) + 1), min_intent, rho))
-    tried: list[tuple[int, int]] = []
-    failed: dict[int, int] = {}
-    aim, spent = max(least, int(degrees[: min_intent + _FIRST_TARGETS][-1])), 0
-    first_allowed = max(budget // _FIRST_SHARE, _STEPS_A_CORE_LINK * network.n_entries)
-    while spent < 2 * budget and _ENOUGH * best.steps < budget:
-        # Inside a dense cluster the steps explode at once, so an early try may not spend the whole budget.
-        allowed = min(budget, max(first_allowed, 4 * _GROWTH * best.steps))
-        too_low = max([least - 1, *(extent for extent, steps in failed.items() if 2 * steps > allowed)])
-        extent = aim if aim > too_low else max(too_low + 1, math.isqrt(too_low * best.asked.min_extent))
+    too_few_steps: dict[int, int] = {}  # for each min_extent that failed, the steps that it was given
+    aim = max(least, int(degrees[: min_intent + _FIRST_TARGETS][-1]))
+    first_allowance = max(int(budget * _FIRST_SHARE), _STEPS_A_CORE_LINK * network.n_entries)
+    spent = 0
+    while spent < 2 * budget and best.steps < _ENOUGH_SHARE * budget:
+        # Inside a dense cluster the steps explode at once, so an early trial may not spend the whole budget.
+        allowance = min(budget, max(first_allowance, 4 * _MOST_GROWTH * best.steps))
+        hopeless = [extent for extent, steps in too_few_steps.items() if 2 * steps > allowance]
+        too_low = max([least - 1, *hopeless])
+        extent = aim
+        if extent <= too_low:  # bisect, on a scale of ratios
+            extent = max(too_low + 1, math.isqrt(too_low * best.asked.min_extent))
         if extent >= best.asked.min_extent:
             break
-        search = Search(network, Thresholds(extent, min_intent, rho))
-        if not search.run(allowed) or search.steps > budget:
-            failed[extent] = allowed
-        elif _marks_too_much(search):
-            failed[extent] = budget
+        trial = Search(network, Thresholds(extent, min_intent, rho))
+        if not trial.run(allowance) or trial.steps > budget:
+            too_few_steps[extent] = allowance
+        elif _marks_too_much(trial):
+            too_few_steps[extent] = budget
         else:
-            best = search
-            tried.append((extent, search.steps))
-            aim = max(least, _next_extent(tried, budget))
-        spent += search.steps
+            aim = max(least, _next_extent(trial, best if best.is_complete else None, budget))
+            best = trial
+        spent += trial.steps
     return best
 
 
 def _search_holes(
     network: Network, min_extent: int | None, min_intent: int, rho: float | None, budget: int
 ) -> Search:
-    first, *looser = _OVERLAPS if rho is None else [rho]
+    first_rho, *lower_rhos = _AUTO_RHOS if rho is None else [rho]
     if min_extent is None:
-        search = search_within(network, min_intent, first, budget, least=2)
+        search = search_within(network, min_intent, first_rho, budget, least=2)
     else:
-        search = Search(network, Thresholds(min_extent, min_intent, first))
+        search = Search(network, Thresholds(min_extent, min_intent, first_rho))
         search.run()
     # Where most links are unobserved, concepts overlap little, and only a lower rho finds their holes.
-    for overlap in looser if search.marked else looser[-1:]:
+    if not search.marked:
+        lower_rhos = lower_rhos[-1:]
+    for lower_rho in lower_rhos:
         if search.marked >= _ENOUGH_MARKS * network.n_entries:
             break
-        wider = search.with_rho(overlap)
-        if not wider.run(2 * max(budget, search.steps)) or _marks_too_much(wider):
+        wider = search.with_rho(lower_rho)
+        fits = wider.run(2 * max(budget, search.steps))
+        if not fits or _marks_too_much(wider):
             break
         search = wider
     return search

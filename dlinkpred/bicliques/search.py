@@ -63,11 +63,10 @@ class Search:
     def _start(self, blocks_merged: int = 1) -> None:
         links = self.network.links
         self.concepts, self.steps, self.is_complete = 0, 1, False
-        self.marks, self.marked = (
-            Links.of_keys([], [*links.bounds[:-1:blocks_merged], links.height], links.width),
-            0,
-        )
-        """The non-links in the holes found so far, and their number."""
+        bounds = [*links.bounds[:-1:blocks_merged], links.height]
+        self.marks = Links.of_keys([], bounds, links.width)
+        """The non-links in the holes found so far."""
+        self.marked = 0
 
     def _rounds(self, keep: bool, budget: float) -> Iterator[list[Lazy[Listing]]]:
         # A budget bounds the marks too, so they can lie in fewer blocks, which saves a cluster many tasks.
@@ -78,9 +77,8 @@ class Search:
         persist([core])
         degrees = network.target_degrees[targets]
         # Each branch that is handed back costs a pass over its rows, which must stay small beside a task.
-        task_steps = max(
-            int(min(TASK_STEPS, budget / _FIRST_TASKS / 2)), 1, 0 if keep else 20 * int(degrees.sum())
-        )
+        least_steps = 0 if keep else 20 * int(degrees.sum())
+        task_steps = max(1, least_steps, int(min(TASK_STEPS, budget / _FIRST_TASKS / 2)))
         root = Branch(_NOTHING, np.arange(len(targets)), len(targets))
         parts = min(_FIRST_TASKS, 1 + int(degrees.sum()) // 5000, 1 + len(targets) // 16)
         waiting = [[branch] for branch in root.cut(weighted_bounds(degrees, parts))]
@@ -97,7 +95,8 @@ class Search:
                 undone = []
                 for report in reports:
                     self.concepts, self.steps = self.concepts + report.concepts, self.steps + report.steps
-                    undone += [report.undone] if report.undone else []
+                    if report.undone:
+                        undone.append(report.undone)
                     advance(report.concepts)
                 for branches in undone:
                     parts = 1 if len(waiting) >= most else max(2, _FIRST_TASKS // len(undone))
@@ -109,12 +108,14 @@ class Search:
         """Reports and marks are merged before they travel, since a cluster pays for each task."""
         groups = [results[first : first + _MERGED] for first in range(0, len(results), _MERGED)]
         merged = [task(_merge_findings, group, self.flipped) for group in groups]
-        reports, listings = [part.item(0) for part in merged], [result.item(2) for result in results] * keep
+        reports = [part.item(0) for part in merged]
+        listings = [result.item(2) for result in results] if keep else []
+        counts, blocks = [], []
         if self.thresholds.rho is not None:
             found = Links.of_keys([part.item(1) for part in merged], self.marks.bounds, self.marks.width)
             self.marks = self.marks.union(found) if self.concepts else found
-        counts = self.marks.counts() if self.thresholds.rho is not None else []
-        persist([*reports, *listings, *counts, *self.marks.blocks[: len(counts)]])
+            counts, blocks = self.marks.counts(), self.marks.blocks
+        persist([*reports, *listings, *counts, *blocks])
         answers = compute([*reports, *counts])
         self.marked = sum(answers[len(reports) :])
         return [report for some in answers[: len(reports)] for report in some], listings

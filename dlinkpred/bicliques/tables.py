@@ -20,10 +20,10 @@ HOLES = pa.schema([("source", pa.string()), ("target", pa.string())])
 
 
 def _name_concepts(listing: Listing, *sides: Ids) -> Part:
-    sizes = [to_arrow(np.diff(starts)) for starts, _ in listing]
+    sizes = [to_arrow(np.diff(indptr)) for indptr, _ in listing]
     members = [
-        pa.ListArray.from_arrays(to_arrow(starts.astype(np.int32)), side.texts.take(to_arrow(nodes)))
-        for (starts, nodes), side in zip(listing, sides)
+        pa.ListArray.from_arrays(to_arrow(indptr.astype(np.int32)), side.texts.take(to_arrow(nodes)))
+        for (indptr, nodes), side in zip(listing, sides)
     ]
     return pa.Table.from_arrays([*sizes, *members], schema=CONCEPTS), Counter()
 
@@ -33,8 +33,8 @@ def concept_parts(search: Search) -> Batches:
         yield [task(_name_concepts, listing, *search.network.lazy_ids) for listing in listings]
 
 
-def _name_holes(marks: Block, sources: Ids, targets: Ids, bipartite: bool) -> Part:
-    if not bipartite:
+def _name_holes(marks: Block, sources: Ids, targets: Ids, same_nodes: bool) -> Part:
+    if same_nodes:
         marks = marks.where(marks.rows() != marks.indices)
     ends = [sources.take(marks.rows()).texts, targets.take(marks.indices).texts]
     return pa.Table.from_arrays(ends, schema=HOLES), Counter()
@@ -42,4 +42,6 @@ def _name_holes(marks: Block, sources: Ids, targets: Ids, bipartite: bool) -> Pa
 
 def hole_parts(search: Search) -> Batches:
     network = search.network
-    return [[task(_name_holes, block, *network.lazy_ids, network.bipartite) for block in search.marks.blocks]]
+    return [
+        [task(_name_holes, block, *network.lazy_ids, network.same_nodes) for block in search.marks.blocks]
+    ]

@@ -19,6 +19,11 @@ MOST_DENSE_NODES = 12_000
 """Beyond this, a dense solve takes minutes and gigabytes."""
 
 
+def inverse(values: np.ndarray, power: float = 1.0) -> np.ndarray:
+    """`values ** -power`, and zero where that would divide by zero."""
+    return np.power(values, -power, out=np.zeros(len(values)), where=values > 0, dtype=float)
+
+
 def require_dense(name: str, size: int, copies: int, advice: str) -> None:
     """Refuse a solve with `copies` dense matrices of `size` squared doubles, if it is too large."""
     if size > MOST_DENSE_NODES:

@@ -10,20 +10,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_args
 
+from dlinkpred.engine.lazy import task
+from dlinkpred.engine.progress import note
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError
+from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.io.reading import read
 from dlinkpred.predictors import docstrings
 from dlinkpred.predictors.parameters import Parameter
 from dlinkpred.predictors.parameters import parameter as parameter
 from dlinkpred.scoring.model import Model
+from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
 
 Findings = dict[str, Any]
 Use = Literal["direction", "time", "weights", "side relations", "new nodes"]
 USES = get_args(Use)
-UNIPARTITE = ("unipartite",)
+ONE_NODE_SET = ("unipartite", "directed")
 
 
 def unknown(what: str, name: str, known: list[str]) -> InputError:
@@ -93,8 +97,8 @@ class Method(_Record):
     {'inner_exponent': 0.5, 'source_exponent': 0.0, 'target_exponent': 0.2}
     """
 
-    name: ClassVar[str] = "the method"
-    kinds: ClassVar[tuple[str, ...]] = ("bipartite", "unipartite")
+    name: ClassVar[str] = "unnamed"
+    kinds: ClassVar[tuple[str, ...]] = ("bipartite", *ONE_NODE_SET)
     uses: ClassVar[tuple[Use, ...]] = ()
     limits: ClassVar[str] = "holds the whole network on each worker"
     references: ClassVar[tuple[str, ...]] = ()
@@ -183,6 +187,16 @@ class Method(_Record):
     def check_size(self, network: Network) -> None:
         """Refuse a network that is past the method's limits, or the workers' memory."""
 
+    def _as_used(self, network: Network) -> Network:
+        """What `train` gets. Users are told of whatever the network has and the method leaves out."""
+        present = {"time": network.timed, "weights": network.weighted, "side relations": network.side}
+        if unused := [use for use, is_present in present.items() if is_present and use not in self.uses]:
+            note(f"{self.name} does not use this network's {' or '.join(unused)}")
+        if network.kind != "directed" or "direction" in self.uses:
+            return network
+        note(f"{self.name} has no directed form, and scores the undirected network")
+        return network.undirected
+
     def fit(self, network: Any) -> Model:
         """Fit the method.
 
@@ -203,11 +217,38 @@ class Method(_Record):
         network = read(network)
         self.check(network)
         findings: Findings = {}
-        scores = self.train(network, findings).persist("fitting")
+        scores = self.train(self._as_used(network), findings).persist("fitting")
         return Model(network, scores, self.name, self.parameters, self.seed, findings)
 
     def train(self, network: Network, findings: Findings) -> Scores:
         """Build the scores, and note in `findings` whatever was chosen on the way."""
+        raise NotImplementedError
+
+
+class GraphMethod(Method):
+    """A method that one task fits from the whole network. A subclass writes `scorer`.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        Fixes every random choice.
+
+    Examples
+    --------
+    >>> from dlinkpred.extend import Dense, GraphMethod
+    >>> class ThreeSteps(GraphMethod):
+    ...     def scorer(self, graph):
+    ...         links = graph.by_source.to_scipy()
+    ...         return Dense((links @ links.T @ links).toarray())
+    >>> ThreeSteps().fit([("ann", "tea"), ("bob", "tea"), ("bob", "jam")]).top_k().to_pylist()
+    [{'source': 'ann', 'target': 'jam', 'score': 1.0, 'rank': 1}]
+    """
+
+    def train(self, network: Network, findings: Findings) -> Scores:
+        return Scores.whole(network, task(self.scorer, network.graph, name=f"fit-{self.name}"))
+
+    def scorer(self, graph: Graph) -> Scorer:
+        """The fitted model. It runs on a worker, and must not change the graph."""
         raise NotImplementedError
 
 

@@ -27,8 +27,8 @@ def describe_methods(name: str | None = None) -> str:
     >>> import dlinkpred
     >>> print(dlinkpred.describe_methods("pa"))
     pa: Preferential attachment: dx dy.
-        networks: bipartite, unipartite
-        uses: links
+        networks: bipartite, unipartite, directed
+        uses: links, direction
         limits: none
     """
     return "\n\n".join(map(_describe, [method_class(name)] if name else methods().values()))

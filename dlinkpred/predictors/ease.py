@@ -1,4 +1,4 @@
-"""EASE (Steck 2019): each target is regressed on all the others."""
+"""EASE: each target is regressed on all the others."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,46 +10,73 @@ from dlinkpred.errors import RunError
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels.products import dense_product, sum_entries
-from dlinkpred.predictors import algebra
-from dlinkpred.predictors.algebra import MOST_DENSE_NODES
-from dlinkpred.predictors.base import parameter
-from dlinkpred.predictors.local import GraphMethod, inverse
+from dlinkpred.predictors import algebra, papers
+from dlinkpred.predictors.algebra import MOST_DENSE_NODES, inverse
+from dlinkpred.predictors.base import GraphMethod
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.spectral import eigenpairs_parameter, require_eigenpairs
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Dense, Similarities
 from dlinkpred.scoring.scorer import Scorer
 
 
-def _regularized_inverse(links: Any, regularization: float) -> np.ndarray:
-    """(LᵀL + λI)⁻¹ in single precision."""
-    columns = links.T.tocsr()
-    gram = dense_product(*((side.indptr, side.indices, side.data) for side in (columns, links)))
+def _precision_matrix(links: Any, regularization: float) -> np.ndarray:
+    """P = (LᵀL + λI)⁻¹ in single precision."""
+    transposed = links.T.tocsr()
+    gram = dense_product(*((matrix.indptr, matrix.indices, matrix.data) for matrix in (transposed, links)))
     gram[np.diag_indices(len(gram))] += regularization
     with suppress(np.linalg.LinAlgError):
-        if ((solved := algebra.invert(gram)).diagonal() > 0).all():
-            return solved
+        precision = algebra.invert(gram)
+        if (precision.diagonal() > 0).all():
+            return precision
     raise RunError("ease's matrix is singular in single precision; raise its regularization")
 
 
-def _unexplained(
-    links: Block, weighted_inverse: np.ndarray, own: np.ndarray, other: np.ndarray
+def _leverages(
+    links: Block, weighted_precision: np.ndarray, row_weights: np.ndarray, column_weights: np.ndarray
 ) -> np.ndarray:
-    """One less each row's leverage. `own` and `other` are the weights of the rows and of the columns."""
+    """The diagonal of L P Lᵀ. Each row of `weighted_precision` is that of P times its column weight."""
     rows, columns = links.rows().astype(np.int64), links.indices.astype(np.int64)
-    fits = sum_entries(links.arrays, rows, weighted_inverse, columns) * other[columns]
-    return np.asarray(1 - np.bincount(rows, fits, links.height) * own**2)
+    fits = sum_entries(links.arrays, rows, weighted_precision, columns) * column_weights[columns]
+    return np.asarray(np.bincount(rows, fits, links.height) * row_weights**2)
+
+
+def _similarities(
+    graph: Graph, matrix: np.ndarray, of_targets: bool, source_scales: np.ndarray, target_scales: np.ndarray
+) -> Similarities:
+    # The diagonal reaches known links only, which would otherwise score as if they were absent.
+    np.fill_diagonal(matrix, 0)
+    scales = source_scales.astype(np.float32), target_scales.astype(np.float32)
+    return Similarities(graph, matrix, of_targets, *scales)
 
 
 class EASE(GraphMethod):
-    """Steck's shallow autoencoder: B W, where W is the ridge regression of each target on the others."""
+    """Steck's shallow autoencoder: B W, where W is the ridge regression of each target on the others.
 
-    name, limits = "ease", f"leading eigenpairs when both sides have over {MOST_DENSE_NODES:,} nodes"
-    regularization: float = parameter(100.0, "ridge penalty", at_least=0.01)
+    With P = (BᵀB + λI)⁻¹, Wᵢⱼ = −Pᵢⱼ/Pⱼⱼ and Wⱼⱼ = 0. The exponents weigh the links before the regression,
+    and the scores are scaled back. In a unipartite network a pair gets the mean of its two directions.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.EASE().fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "ease"
+    uses = ("direction",)
+    limits = f"leading eigenpairs when both sides have over {MOST_DENSE_NODES:,} nodes"
+    references = (papers.STECK_2019,)
+
+    regularization: float = parameter(100.0, "the ridge penalty λ", at_least=0.01)
     source_exponent: float = parameter(
         0.0, "a link weighs 1 over this power of its source's degree", at_most=1
     )
-    target_exponent: float = parameter(0.0, "and of its target's; of both ends' if unipartite", at_most=1)
-    leverage: str = parameter("ignore", "a source's pull on its own fit", words=("correct",))
+    target_exponent: float = parameter(
+        0.0, "a link weighs 1 over this power of its target's degree; of both ends' if unipartite", at_most=1
+    )
+    leverage: str = parameter("ignore", "what to do about a source's pull on its own fit", words=("correct",))
     eigenpairs: int = eigenpairs_parameter(256)
 
     def is_low_rank(self, shape: tuple[int, int]) -> bool:
@@ -59,47 +86,61 @@ class EASE(GraphMethod):
         if self.is_low_rank(network.shape):
             require_eigenpairs(self, network, self.eigenpairs)
         else:
-            copies = 1 if network.bipartite else 2
+            copies = 2 if network.symmetric else 1
             algebra.require_dense(self.name, min(network.shape), copies, "l3 works at any size")
 
     def scorer(self, graph: Graph) -> Scorer:
-        sides = graph.by_source, graph.by_target
-        powers = self.source_exponent if graph.bipartite else self.target_exponent, self.target_exponent
-        weights = [
-            inverse(side.degrees().clip(1), power).astype(np.float32) for side, power in zip(sides, powers)
-        ]
+        source_exponent = self.target_exponent if graph.symmetric else self.source_exponent
+        source_weights = inverse(graph.by_source.degrees().clip(1), source_exponent).astype(np.float32)
+        target_weights = inverse(graph.by_target.degrees().clip(1), self.target_exponent).astype(np.float32)
         links = graph.by_source.to_scipy()
-        links.data = weights[0][graph.by_source.rows()] * weights[1][graph.by_source.indices]
+        links.data = source_weights[graph.by_source.rows()] * target_weights[graph.by_source.indices]
         if self.is_low_rank(graph.shape):
-            return self._low_rank(graph, links, weights)
-        # For weighted links L, all follows from L (LᵀL + λI)⁻¹ = (LLᵀ + λI)⁻¹ L, so solve the smaller side.
-        solved = int(graph.shape[1] <= graph.shape[0])
-        matrix = _regularized_inverse(links if solved else links.T.tocsr(), self.regularization)
-        diagonal, summed = matrix.diagonal().copy(), sides[1 - solved]
-        matrix *= weights[solved][:, None]
-        needs_fits = self.leverage == "correct" or not solved
-        unexplained = _unexplained(summed, matrix, weights[1 - solved], weights[solved]) if needs_fits else 1
-        remaining = [unexplained, self.regularization * diagonal][:: 1 if solved else -1]
-        scales = [1 / weights[0], -self.regularization / weights[1]]
-        scales[1 - solved] = scales[1 - solved] * weights[1 - solved]
-        scales[0] = scales[0] / remaining[0] if self.leverage == "correct" else scales[0]
-        # The diagonal reaches known links only, which would otherwise score as if they were absent.
-        np.fill_diagonal(matrix, 0)
-        scorer = Similarities(
-            graph,
-            matrix,
-            bool(solved),
-            scales[0].astype(np.float32),
-            (scales[1] / remaining[1]).astype(np.float32),
-        )
-        return scorer if graph.bipartite else Dense.between(graph, scorer.tile(np.arange(graph.shape[0])))
+            return self._solve_low_rank(graph, links, source_weights, target_weights)
+        height, width = graph.shape
+        if width > height:
+            return self._solve_for_sources(graph, links, source_weights, target_weights)
+        scorer = self._solve_for_targets(graph, links, source_weights, target_weights)
+        return Dense.between(graph, scorer.tile(np.arange(height))) if graph.symmetric else scorer
 
-    def _low_rank(self, graph: Graph, links: Any, weights: list[np.ndarray]) -> Scorer:
-        operator = aslinearoperator(links.T) @ aslinearoperator(links) if graph.bipartite else links
+    def _solve_for_targets(
+        self, graph: Graph, links: Any, source_weights: np.ndarray, target_weights: np.ndarray
+    ) -> Scorer:
+        """The scores are −L P / diag(P), for the weighted links L."""
+        precision = _precision_matrix(links, self.regularization)
+        residuals = self.regularization * precision.diagonal()
+        precision *= target_weights[:, None]
+        source_scales = 1 / source_weights * source_weights  # scaled back, and weighted as the rows of L
+        if self.leverage == "correct":
+            leverages = _leverages(graph.by_source, precision, source_weights, target_weights)
+            source_scales = source_scales / (1 - leverages)
+        target_scales = -self.regularization / target_weights / residuals
+        return _similarities(graph, precision, True, source_scales, target_scales)
+
+    def _solve_for_sources(
+        self, graph: Graph, links: Any, source_weights: np.ndarray, target_weights: np.ndarray
+    ) -> Scorer:
+        """The same scores from the smaller matrix, since L (LᵀL + λI)⁻¹ = (LLᵀ + λI)⁻¹ L."""
+        precision = _precision_matrix(links.T.tocsr(), self.regularization)
+        source_scales = 1 / source_weights
+        if self.leverage == "correct":
+            source_scales = source_scales / (self.regularization * precision.diagonal())
+        precision *= source_weights[:, None]
+        residuals = 1 - _leverages(graph.by_target, precision, target_weights, source_weights)
+        target_scales = -self.regularization / target_weights * target_weights / residuals
+        return _similarities(graph, precision, False, source_scales, target_scales)
+
+    def _solve_low_rank(
+        self, graph: Graph, links: Any, source_weights: np.ndarray, target_weights: np.ndarray
+    ) -> Scorer:
+        """From the leading eigenpairs of LᵀL. A symmetric L has the same vectors, and is quicker."""
+        operator = links if graph.symmetric else aslinearoperator(links.T) @ aslinearoperator(links)
         values, vectors = algebra.leading_eigenpairs(operator, self.eigenpairs, self.seed_for("eigenpairs"))
-        squares = values if graph.bipartite else values**2
-        kept = squares / (squares + self.regularization)
-        scaled = vectors / (1 - vectors**2 @ kept)[:, None] ** (1 if graph.bipartite else 0.5)
-        scaled *= ((graph.by_target.degrees() > 0) / weights[1])[:, None]
-        left = links @ vectors / weights[0][:, None] if graph.bipartite else scaled * values
-        return Factors(Embedding.unbiased(left * kept), Embedding.unbiased(scaled))
+        gram_values = values**2 if graph.symmetric else values
+        shrinkage = gram_values / (gram_values + self.regularization)
+        residuals = (1 - vectors**2 @ shrinkage)[:, None]
+        # In a symmetric network the two ends share the division.
+        right = vectors / (np.sqrt(residuals) if graph.symmetric else residuals)
+        right *= ((graph.by_target.degrees() > 0) / target_weights)[:, None]
+        left = right * values if graph.symmetric else links @ vectors / source_weights[:, None]
+        return Factors(Embedding.unbiased(left * shrinkage), Embedding.unbiased(right))

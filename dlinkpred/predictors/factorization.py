@@ -14,12 +14,16 @@ _SPARSE_SHARE = 0.08
 def _factorize_frobenius(graph: Graph, factors: list[np.ndarray], live: np.ndarray, iterations: int) -> None:
     links, shares = (graph.by_source.arrays, graph.by_target.arrays), [1.0, 1.0]
     room, gram = aligned_zeros(max(graph.shape), len(live)), factors[1].T @ factors[1]
+    nothing = room[:0]
     for update in range(2 * iterations):
         side = update % 2
         own, other = factors[side], factors[1 - side]
         is_sparse = shares[side] < _SPARSE_SHARE
-        fitted = room[:0] if is_sparse else np.matmul(own, gram, room[: len(own)])
-        own_gram = aligned_zeros(*gram.shape) if is_sparse else room[:0]
+        # The kernel computes the fit and the Gram matrix itself where it gets no fit from BLAS.
+        if is_sparse:
+            fitted, own_gram = nothing, aligned_zeros(*gram.shape)
+        else:
+            fitted, own_gram = np.matmul(own, gram, room[: len(own)]), nothing
         shares[side] = nmf.update_frobenius(links[side], own, other, gram, fitted, live, own_gram)
         gram = own_gram if is_sparse else own.T @ own
 

@@ -27,6 +27,7 @@ _LARGEST_SANE = 1e4
 _SAMPLES_A_CELL = 1 << 23
 _FLOATS_A_BLOCK = 1 << 23
 _SAMPLES_A_GRAPH = 1 << 26
+_MOST_EPOCHS_A_GRAPH = 50
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ class Training:
 
 def column_blocks(samples: float) -> int:
     """The grid's width, which is also how many tasks can run at once."""
-    if samples < 2e9:
-        return 1 if samples < 3e5 else 2 if samples < 8e6 else 4 if samples < 2e8 else 8
+    for limit, blocks in (3e5, 1), (8e6, 2), (2e8, 4), (2e9, 8):
+        if samples < limit:
+            return blocks
     return 2 ** math.ceil(math.log2(8 * math.sqrt(samples / 2e9)))
 
 
@@ -73,22 +75,19 @@ def _train_cell(
     mean: float,
     training: Training,
 ) -> tuple[Embedding, Embedding]:
-    arrays = aligned_copy(left.factors), left.biases.copy(), aligned_copy(right.factors), right.biases.copy()
-    cell = right.first, len(right.biases), links.width, free_before
-    step = map(
-        np.float32, (mean, training.learning_rate, 1 - training.learning_rate * training.regularization)
+    left_factors, left_biases = aligned_copy(left.factors), left.biases.copy()
+    right_factors, right_biases = aligned_copy(right.factors), right.biases.copy()
+    width = len(right_biases)
+    cell = right.first, width, links.width, free_before
+    decay = 1 - training.learning_rate * training.regularization
+    step = np.float32(mean), np.float32(training.learning_rate), np.float32(decay)
+    model = left_factors, left_biases, right_factors, right_biases
+    scratch = sgd.new_scratch(links.height, width)
+    sgd.train_cell(*model, links.arrays, marks.arrays, cell, sampling, step, scratch)
+    _check_finite(np.concatenate([left_biases, right_biases]), training)
+    return Embedding(left_factors, left_biases, left.first), Embedding(
+        right_factors, right_biases, right.first
     )
-    sgd.train_cell(
-        *arrays,
-        links.arrays,
-        marks.arrays,
-        cell,
-        sampling,
-        tuple(step),
-        sgd.new_scratch(links.height, cell[1]),
-    )
-    _check_finite(np.concatenate(arrays[1::2]), training)
-    return Embedding(*arrays[:2], left.first), Embedding(*arrays[2:], right.first)
 
 
 def _add_mean(parts: list[Embedding], mean: float, training: Training) -> Embedding:
@@ -108,7 +107,7 @@ def _symmetric_rows(own: Embedding, other: Embedding) -> Embedding:
 def _scores(
     network: Network, bounds: list[int], lefts: list[Lazy[Embedding]], right: Lazy[Embedding]
 ) -> Scores:
-    if network.bipartite:
+    if not network.symmetric:
         return Scores(bounds, lefts, right)
     swapped = task(_symmetric_rows, right, task(Embedding.stack, lefts, name="join-factors"))
     return Scores(bounds, [task(_symmetric_rows, left, right) for left in lefts], swapped)
@@ -129,11 +128,9 @@ class _Grid:
             network.source_degrees + negatives / height, across * math.ceil(down / across)
         )
         self.column_bounds = weighted_bounds(network.target_degrees + negatives / width, across)
-        unusable = marks if network.bipartite else marks.map(Block.with_diagonal)
-        self.links, self.marks = (
-            network.links.cut(self.row_bounds).blocks,
-            unusable.cut(self.row_bounds).blocks,
-        )
+        unusable = marks.map(Block.with_diagonal) if network.same_nodes else marks
+        self.links = network.links.cut(self.row_bounds).blocks
+        self.marks = unusable.cut(self.row_bounds).blocks
         persist([*self.links, *self.marks])
         self.free_before = running_sum(
             np.array(compute([task(_count_free, *both) for both in zip(self.links, self.marks)]))
@@ -156,10 +153,8 @@ class _Grid:
 
     def epoch(self, state: list[Lazy[Embedding]], number: int) -> list[Lazy[Embedding]]:
         state, down, across = list(state), len(self.links), len(self.column_bounds) - 1
-        negatives_seed, order_seed = (
-            derive_seed(self.training.seed, "negatives"),
-            derive_seed(self.training.seed, number),
-        )
+        negatives_seed = derive_seed(self.training.seed, "negatives")
+        order_seed = derive_seed(self.training.seed, number)
         for shift in np.random.default_rng(order_seed).permutation(across).tolist():
             for row in range(down):
                 column = down + (row + shift) % across
@@ -179,19 +174,19 @@ def factorize(network: Network, marks: Links, training: Training, identity: obje
     def stage(epoch: int) -> Stage:
         return Stage(f"epoch-{epoch}", lambda: (network.fingerprint, identity, training))
 
-    state, done = grid.start(), 0
-    if keeps := stage(0).folder is not None:
-        done = next(
-            (epoch for epoch in range(training.epochs, 0, -1) if stage(epoch).is_complete(len(state))), 0
-        )
-    if resumed := done:
+    state, keeps_checkpoints = grid.start(), stage(0).folder is not None
+    saved_epochs = range(training.epochs, 0, -1) if keeps_checkpoints else ()
+    done = resumed = next((epoch for epoch in saved_epochs if stage(epoch).is_complete(len(state))), 0)
+    if resumed:
         note(f"resuming after epoch {done}")
         state = list(map(stage(done).load, range(len(state))))
-    at_once = 1 if keeps else max(1, int(_SAMPLES_A_GRAPH / max(1, grid.samples)))
+    at_once = 1 if keeps_checkpoints else max(1, int(_SAMPLES_A_GRAPH / max(1, grid.samples)))
     with progress("training", training.epochs - done, "epoch") as advance:
         while done < training.epochs:
-            for _ in range(count := min(at_once, 50, training.epochs - done)):
-                state, done = grid.epoch(state, done), done + 1
+            count = min(at_once, _MOST_EPOCHS_A_GRAPH, training.epochs - done)
+            for epoch in range(done, done + count):
+                state = grid.epoch(state, epoch)
+            done += count
             state = persist(stage(done).save_all(state))
             # A lost worker's blocks are made again from the epoch that this run resumed from.
             if done - 1 > resumed:

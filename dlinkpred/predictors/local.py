@@ -12,7 +12,9 @@ from dlinkpred.engine.lazy import task
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels import neighbours
-from dlinkpred.predictors.base import UNIPARTITE, Findings, Method
+from dlinkpred.predictors import papers
+from dlinkpred.predictors.algebra import inverse
+from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Method
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Noise
 from dlinkpred.scoring.paths import CommonNeighbours, InnerNodes
@@ -20,22 +22,10 @@ from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
 
 
-def inverse(values: np.ndarray, power: float = 1.0) -> np.ndarray:
-    """`values ** -power`, and zero where that would divide by zero."""
-    return np.power(values, -power, out=np.zeros(len(values)), where=values > 0, dtype=float)
-
-
-class GraphMethod(Method):
-    """A method that one task fits from the whole network."""
-
-    def train(self, network: Network, findings: Findings) -> Scores:
-        return Scores.whole(network, task(self.scorer, network.graph, name=f"fit-{self.name}"))
-
-    def scorer(self, graph: Graph) -> Scorer:
-        raise NotImplementedError
-
-
 class LocalIndex(GraphMethod):
+    """A sum over a pair's inner nodes. A subclass says what each adds, and how the sum is scaled."""
+
+    references: ClassVar[tuple[str, ...]] = (papers.LU_2011, papers.DAMINELLI_2015)
     term: ClassVar[int] = neighbours.WEIGHT
     scaling: ClassVar[int] = neighbours.PLAIN
 
@@ -44,19 +34,41 @@ class LocalIndex(GraphMethod):
 
     def scorer(self, graph: Graph) -> Scorer:
         weights = self.weights(graph.by_source.degrees())
-        if not graph.bipartite:
+        if graph.same_nodes:
             return CommonNeighbours(graph, weights, self.term, self.scaling)
         return InnerNodes(graph, weights, self.weights(graph.by_target.degrees()), self.term, self.scaling)
 
 
 class CN(LocalIndex):
-    """Common neighbours: CN."""
+    """Common neighbours: CN = |Γx ∩ Γy|.
+
+    Γx is the set of x's neighbours. In a bipartite network, CN counts the inner nodes of the paths of
+    length three from x to y.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.CN().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    2.0
+    """
 
     name = "cn"
 
 
 class AA(LocalIndex):
-    """Adamic-Adar: Σ 1/log dz."""
+    """Adamic-Adar: Σ 1/log dz.
+
+    z runs over the common neighbours of x and y, and dz is its degree.
+    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.AA().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    1.82
+    """
 
     name = "aa"
 
@@ -65,7 +77,18 @@ class AA(LocalIndex):
 
 
 class RA(LocalIndex):
-    """Resource allocation: Σ 1/dz."""
+    """Resource allocation: Σ 1/dz.
+
+    z runs over the common neighbours of x and y, and dz is its degree.
+    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.RA().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.667
+    """
 
     name = "ra"
 
@@ -74,54 +97,150 @@ class RA(LocalIndex):
 
 
 class CRA(RA):
-    """Resource allocation in the local community: Σ (z's links to other inner nodes)/dz."""
+    """Resource allocation in the local community: Σ (z's links to other inner nodes)/dz.
+
+    z runs over the common neighbours of x and y, and dz is its degree.
+    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.CRA().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Bischeri", "Castellani")])["score"][0].as_py(), 3)
+    0.583
+    """
 
     name = "cra"
+    references = (papers.DAMINELLI_2015,)
     term = neighbours.COMMUNITY
 
 
 class CH2(LocalIndex):
-    """Cannistraci-Hebb: an inner node weighs (1 + links inside the local community)/(1 + links out of it)."""
+    """Cannistraci-Hebb: an inner node weighs (1 + links inside the local community)/(1 + links out of it).
+
+    The local community is the pair's inner nodes; links to the pair itself count as neither. The score
+    is the sum of those weights over the common neighbours. In a bipartite network it is the sum, over the
+    paths of length three, of the geometric mean of the two inner nodes' weights.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.CH2().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    1.0
+    """
 
     name = "ch2"
+    references = (papers.MUSCOLONI_2018,)
     term = neighbours.HEBB
 
 
 class Jaccard(LocalIndex):
-    """CN/|Γx ∪ Γy|."""
+    """Jaccard's index: CN/|Γx ∪ Γy|.
+
+    Γx is the set of x's neighbours, and CN the number of common ones. In a bipartite network, CN counts
+    the inner nodes of the paths of length three, and is divided by dx + dy.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.Jaccard().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.25
+    """
 
     name = "jaccard"
     scaling = neighbours.JACCARD
 
 
-class Salton(LocalIndex):
-    """CN/√(dx dy)."""
-
-    name, kinds, scaling = "salton", UNIPARTITE, neighbours.SALTON
-
-
-class Sorenson(LocalIndex):
-    """2 CN/(dx + dy)."""
-
-    name, kinds, scaling = "sorenson", UNIPARTITE, neighbours.SORENSON
+class _ScaledByDegrees(LocalIndex):
+    kinds = ONE_NODE_SET
+    references = (papers.LU_2011,)
 
 
-class HPI(LocalIndex):
-    """Hub promoted: CN/min(dx, dy)."""
+class Salton(_ScaledByDegrees):
+    """Salton's cosine: CN/√(dx dy).
 
-    name, kinds, scaling = "hpi", UNIPARTITE, neighbours.HUB_PROMOTED
+    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.Salton().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.408
+    """
+
+    name = "salton"
+    scaling = neighbours.SALTON
 
 
-class HDI(LocalIndex):
-    """Hub depressed: CN/max(dx, dy)."""
+class Sorenson(_ScaledByDegrees):
+    """Sørensen's index: 2 CN/(dx + dy).
 
-    name, kinds, scaling = "hdi", UNIPARTITE, neighbours.HUB_DEPRESSED
+    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.Sorenson().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.4
+    """
+
+    name = "sorenson"
+    scaling = neighbours.SORENSON
 
 
-class LHN(LocalIndex):
-    """Leicht-Holme-Newman: CN/(dx dy)."""
+class HPI(_ScaledByDegrees):
+    """Hub promoted: CN/min(dx, dy).
 
-    name, kinds, scaling = "lhn", UNIPARTITE, neighbours.LHN
+    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.HPI().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.5
+    """
+
+    name = "hpi"
+    scaling = neighbours.HUB_PROMOTED
+
+
+class HDI(_ScaledByDegrees):
+    """Hub depressed: CN/max(dx, dy).
+
+    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.HDI().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.333
+    """
+
+    name = "hdi"
+    scaling = neighbours.HUB_DEPRESSED
+
+
+class LHN(_ScaledByDegrees):
+    """Leicht-Holme-Newman: CN/(dx dy).
+
+    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.LHN().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.083
+    """
+
+    name = "lhn"
+    scaling = neighbours.LHN
 
 
 def _degree_product(source_degrees: np.ndarray, target_degrees: np.ndarray) -> Scorer:
@@ -129,20 +248,43 @@ def _degree_product(source_degrees: np.ndarray, target_degrees: np.ndarray) -> S
 
 
 class PA(Method):
-    """Preferential attachment: dx dy."""
+    """Preferential attachment: dx dy.
 
-    name, limits = "pa", "none"
+    dx and dy are the two degrees: in a directed network, the source's out-degree and the target's in-degree.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.PA().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    24.0
+    """
+
+    name = "pa"
+    uses = ("direction",)
+    limits = "none"
+    references = (papers.LU_2011,)
 
     def train(self, network: Network, findings: Findings) -> Scores:
         return Scores.whole(network, task(_degree_product, network.source_degrees, network.target_degrees))
 
 
 class Random(Method):
-    """Noise that depends on the seed and the pair: the floor for every other method."""
+    """Noise that depends on the seed and the pair: the floor for every other method.
 
-    name, limits = "random", "none"
+    The scores are uniform in [0, 1). In a directed network each direction has its own.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.Random().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.064
+    """
+
+    name = "random"
+    uses = ("direction",)
+    limits = "none"
 
     def train(self, network: Network, findings: Findings) -> Scores:
-        return Scores.whole(
-            network, task(Noise, self.seed_for("noise"), network.shape, not network.bipartite)
-        )
+        return Scores.whole(network, task(Noise, self.seed_for("noise"), network.shape, network.symmetric))

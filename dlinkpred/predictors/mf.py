@@ -10,8 +10,10 @@ from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors.base import Findings, Method, parameter
+from dlinkpred.predictors import papers
+from dlinkpred.predictors.base import Findings, Method
 from dlinkpred.predictors.grid import Training, factorize
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.validation import best_on_held_out
 from dlinkpred.scoring.scores import Scores
 
@@ -22,7 +24,10 @@ _MOST_PAIRS = 20_000_000_000
 class _BiasedMF(Method):
     """The score is μ + bᵢ + bⱼ + pᵢ·qⱼ."""
 
+    uses = ("direction",)
     limits = "works from blocks; holds the targets' factors on each worker"
+    references = (papers.PENG_2023,)
+
     factors: int = parameter(96, "latent factors", at_least=1, at_most=4096)
     epochs: int = parameter(80, "passes over the samples", at_least=1, at_most=100_000)
     learning_rate: float = parameter(0.01, "step of gradient descent", above=0)
@@ -35,11 +40,12 @@ class _BiasedMF(Method):
     def check_parameters(self) -> None:
         if self.learning_rate * self.regularization >= 0.5:
             raise InputError(
-                "learning_rate times regularization must be below 0.5, or each step erases the last"
+                f"{self.name}'s learning_rate times its regularization must be below 0.5, not "
+                f"{self.learning_rate:g} × {self.regularization:g}, or each step erases the last"
             )
 
     def check_size(self, network: Network) -> None:
-        held = 12 * self.factors * network.shape[1] * (1 if network.bipartite else 3)
+        held = 12 * self.factors * network.shape[1] * (3 if network.symmetric else 1)
         require_memory(held, "the targets' factors", "use fewer factors, or make the larger side the sources")
 
     def _factorize(
@@ -51,9 +57,21 @@ class _BiasedMF(Method):
 
 
 class MF(_BiasedMF):
-    """Biased matrix factorization with every non-link as a negative."""
+    """Biased matrix factorization with every non-link as a negative.
 
-    name, limits = "mf", f"at most {_MOST_PAIRS:,} sources × targets, since an epoch visits them all"
+    The score is μ + bᵢ + bⱼ + pᵢ·qⱼ. Stochastic gradient descent fits it to 1 at the links, and to 0 at
+    all other pairs.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.MF(factors=4).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "mf"
+    limits = f"at most {_MOST_PAIRS:,} sources × targets, since an epoch visits them all"
 
     def check_size(self, network: Network) -> None:
         super().check_size(network)
@@ -67,9 +85,21 @@ class MF(_BiasedMF):
 
 
 class MFRNS(_BiasedMF):
-    """Biased matrix factorization with negatives drawn at random from the non-links."""
+    """Biased matrix factorization with negatives drawn at random from the non-links.
+
+    The score is μ + bᵢ + bⱼ + pᵢ·qⱼ. Stochastic gradient descent fits it to 1 at the links, and to 0 at
+    `negative_ratio` times as many other pairs.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.MFRNS(factors=4, negative_ratio=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
 
     name = "mf-rns"
+
     negative_ratio: float | str = parameter(40.0, "negatives for each link", words=("auto",), above=0)
 
     def _ratio(self, network: Network, findings: Findings) -> float:
@@ -86,17 +116,31 @@ class MFRNS(_BiasedMF):
 
 
 class MFNSS(MFRNS):
-    """Biased matrix factorization whose negatives avoid the holes between overlapping maximal bicliques."""
+    """Biased matrix factorization whose negatives avoid the holes between overlapping maximal bicliques.
 
-    name, limits = (
-        "mf-nss",
-        "works from blocks; holds the frequent core and the targets' factors on each worker",
-    )
+    The score is μ + bᵢ + bⱼ + pᵢ·qⱼ. Stochastic gradient descent fits it to 1 at the links, and to 0 at
+    `negative_ratio` times as many other pairs, drawn from outside the holes. Two maximal bicliques
+    (X, Y) and (X', Y'), with X' inside X, have the hole (X − X') × (Y' − Y) if |X'|/|X| and |Y|/|Y'|
+    both exceed `rho`.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.MFNSS(factors=4, negative_ratio=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "mf-nss"
+    limits = "works from blocks; holds the frequent core and the targets' factors on each worker"
+
     min_extent: int | str = parameter(
         "auto", "fewest sources of a concept; auto fits search_budget", int, at_least=1
     )
     min_intent: int | str = parameter("auto", "fewest targets of a concept; auto is 2", int, at_least=1)
-    alpha: int | str = parameter("none", "the paper's threshold: both of the above become alpha + 1", int)
+    alpha: int | str = parameter(
+        "none", "the paper's threshold: min_extent and min_intent become alpha + 1", int
+    )
     rho: float | str = parameter("auto", "overlap above which two concepts have a hole", float, at_most=1)
     search_budget: int = parameter(
         DEFAULT_BUDGET, "steps for a search with min_extent auto", at_least=1, at_most=1e15
@@ -108,13 +152,10 @@ class MFNSS(MFRNS):
             raise InputError("alpha sets both min_extent and min_intent; give it or them")
 
     def holes(self, network: Network) -> tuple[Thresholds, Links]:
-        extent, intent = (
-            (self.min_extent, self.min_intent) if isinstance(self.alpha, str) else (self.alpha + 1,) * 2
-        )
-        min_extent, min_intent = (
-            None if isinstance(extent, str) else extent,
-            2 if isinstance(intent, str) else intent,
-        )
+        min_extent = None if isinstance(self.min_extent, str) else self.min_extent
+        min_intent = 2 if isinstance(self.min_intent, str) else self.min_intent
+        if not isinstance(self.alpha, str):
+            min_extent = min_intent = self.alpha + 1
         rho = None if isinstance(self.rho, str) else self.rho
         return find_holes(network, min_extent, min_intent, rho, self.search_budget)
 

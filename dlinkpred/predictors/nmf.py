@@ -13,14 +13,16 @@ from dlinkpred.engine.progress import note
 from dlinkpred.graph.blocks import Block, Graph, both_ways, distinct, to_keys
 from dlinkpred.graph.links import even_bounds
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors import factorization
-from dlinkpred.predictors.base import Findings, Method, parameter
+from dlinkpred.predictors import factorization, papers
+from dlinkpred.predictors.base import Findings, Method
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.validation import best_on_held_out
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Dense
 from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
 
+DELETE, ADD = -1, 1
 _MOST_RANK = 512
 _RANK_TIMES_NODES = 5_000_000
 _RANK_TIMES_LINKS = 100_000_000
@@ -43,36 +45,38 @@ def colibri_rank(graph: Graph, draws: int, epsilon: float, seed: int) -> int:
 def _new_pairs(graph: Graph, count: int, random: np.random.Generator) -> np.ndarray:
     """Distinct non-links, drawn uniformly; in a unipartite network, as (lower, higher)."""
     (height, width), found = graph.shape, np.empty(0, np.int64)
-    free = height * width - len(graph.by_source.indices)
-    count = min(count, free if graph.bipartite else (free - height) // 2)
+    free = height * (width - 1 if graph.same_nodes else width) - len(graph.by_source.indices)
+    count = min(count, free // 2 if graph.symmetric else free)
     while len(found) < count:
         draws = 3 * (count - len(found)) + 1024
         rows, columns = random.integers(height, size=draws), random.integers(width, size=draws)
-        keys = to_keys(rows, columns)[graph.bipartite | (rows < columns)]
+        keys = to_keys(rows, columns)
+        if graph.same_nodes:
+            keys = keys[rows < columns if graph.symmetric else rows != columns]
         found = distinct([found, keys[~graph.by_source.holds(keys)]])
     return random.permutation(found)[:count]
 
 
 def perturb(graph: Graph, change: int, eta: float, random: np.random.Generator) -> Graph:
-    """The network with `eta` times its links deleted (`change` -1) or added (+1)."""
+    """The network with `eta` times its links deleted or added, as `change` says."""
     links = graph.by_source
-    keys = links.keys() if graph.bipartite else links.where(links.rows() < links.indices).keys()
+    keys = links.where(links.rows() < links.indices).keys() if graph.symmetric else links.keys()
     if not (count := round(eta * len(keys)) * abs(change)):
         return graph
-    if change < 0:
+    if change == DELETE:
         keys = np.delete(keys, random.choice(len(keys), count, replace=False))
     else:
         keys = np.concatenate([keys, _new_pairs(graph, count, random)])
-    block = Block.of_keys([keys if graph.bipartite else both_ways(keys)], 0, *graph.shape)
-    return Graph.of(block, graph.bipartite)
+    block = Block.of_keys([both_ways(keys) if graph.symmetric else keys], 0, *graph.shape)
+    return graph.with_links(block)
 
 
 def _mean_product(graph: Graph, replicas: list[Factors]) -> Scorer:
     total = np.zeros(graph.shape, np.float32)
     for replica in replicas:
         factorization.add_product(total, replica.left.factors, replica.right.factors)
-    total /= len(replicas) if graph.bipartite else 2 * len(replicas)
-    return Dense(total if graph.bipartite else total + total.T)
+    total /= 2 * len(replicas) if graph.symmetric else len(replicas)
+    return Dense(total + total.T if graph.symmetric else total)
 
 
 def _cut_side(replica: Factors, first: int, stop: int, left: bool) -> Embedding:
@@ -82,14 +86,15 @@ def _cut_side(replica: Factors, first: int, stop: int, left: bool) -> Embedding:
 def mean_model(network: Network, replicas: list[Lazy[Factors]], rank: int) -> Scores:
     """Average the products, never the factors: side by side, the factors are one model."""
     height, width = network.shape
-    sides = [True] if network.bipartite else [True, False]
-    columns = rank * len(replicas) * len(sides)
+    # A symmetric network also gets each replica the other way round.
+    swaps = [False, True] if network.symmetric else [False]
+    columns = rank * len(replicas) * len(swaps)
     if height * width <= min(_MOST_DENSE_PAIRS, columns * (height + width)):
         return Scores.whole(network, task(_mean_product, network.graph, replicas))
 
     def join(first: int, stop: int, left: bool) -> Lazy[Embedding]:
         parts = [
-            task(_cut_side, replica, first, stop, left == side) for side in sides for replica in replicas
+            task(_cut_side, replica, first, stop, left != swap) for swap in swaps for replica in replicas
         ]
         return task(Embedding.side_by_side, parts, 1 / len(parts), name="join-replicas")
 
@@ -101,6 +106,8 @@ class _NMF(Method):
     loss: ClassVar[str]
     change: ClassVar[int] = 0
     limits = "holds the whole network, and the targets' factors of all replicas, on each worker"
+    uses = ("direction",)
+    references = (papers.WANG_2016,)
 
     rank: int | str = parameter(
         "colibri", "factors of each replica", int, at_least=1, at_most=4096, words=("validate",)
@@ -122,14 +129,9 @@ class _NMF(Method):
         return Factors(*map(Embedding.unbiased, sides))
 
     def _train(self, network: Network, rank: int, replicas: int) -> Scores:
-        size = (
-            4
-            * rank
-            * (3 * sum(network.shape) + network.shape[1] * replicas * (2 if network.bipartite else 4))
-        )
-        require_memory(
-            2 * network.graph_bytes + size, f"{self.name} at rank {rank}", "lower rank or replicas"
-        )
+        kept_nodes = network.shape[1] * replicas * (4 if network.symmetric else 2)
+        size = 2 * network.graph_bytes + 4 * rank * (3 * sum(network.shape) + kept_nodes)
+        require_memory(size, f"{self.name} at rank {rank}", "lower rank or replicas")
         stage = Stage("replicas", lambda: (network.fingerprint, self.name, self.parameters, self.seed, rank))
         fitted = [
             stage.keep(number, task(self._replica, network.graph, rank, number, name="factorize-replica"))
@@ -164,36 +166,110 @@ class _PerturbedNMF(_NMF):
 
 
 class NMF1(_NMF):
-    """One non-negative factorization, by the Frobenius norm."""
+    """One non-negative factorization, by the Frobenius norm.
 
-    name, loss = "nmf1", "frobenius"
+    It minimizes ‖B − WH‖² over W, H ≥ 0, for the matrix of links B, and scores WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMF1(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf1"
+    loss = "frobenius"
 
 
 class NMF2(_NMF):
-    """One non-negative factorization, by the Kullback-Leibler divergence."""
+    """One non-negative factorization, by the Kullback-Leibler divergence.
 
-    name, loss = "nmf2", "kl"
+    It minimizes Σ (B log(B/WH) − B + WH) over W, H ≥ 0, for the matrix of links B, and scores WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMF2(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf2"
+    loss = "kl"
 
 
 class NMFD1(_PerturbedNMF):
-    """The mean of Frobenius NMFs of networks with links deleted."""
+    """The mean of Frobenius NMFs of networks with links deleted.
 
-    name, loss, change = "nmf-d1", "frobenius", -1
+    Each replica deletes `eta` times the links at random, and is factorized as by `NMF1`:
+    ‖B − WH‖² is minimized over W, H ≥ 0. The score is the mean of WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMFD1(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf-d1"
+    loss = "frobenius"
+    change = DELETE
 
 
 class NMFA1(_PerturbedNMF):
-    """The mean of Frobenius NMFs of networks with links added."""
+    """The mean of Frobenius NMFs of networks with links added.
 
-    name, loss, change = "nmf-a1", "frobenius", 1
+    Each replica adds `eta` times the links at random, and is factorized as by `NMF1`:
+    ‖B − WH‖² is minimized over W, H ≥ 0. The score is the mean of WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMFA1(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf-a1"
+    loss = "frobenius"
+    change = ADD
 
 
 class NMFD2(_PerturbedNMF):
-    """The mean of Kullback-Leibler NMFs of networks with links deleted."""
+    """The mean of Kullback-Leibler NMFs of networks with links deleted.
 
-    name, loss, change = "nmf-d2", "kl", -1
+    Each replica deletes `eta` times the links at random, and is factorized as by `NMF2`:
+    Σ (B log(B/WH) − B + WH) is minimized over W, H ≥ 0. The score is the mean of WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMFD2(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf-d2"
+    loss = "kl"
+    change = DELETE
 
 
 class NMFA2(_PerturbedNMF):
-    """The mean of Kullback-Leibler NMFs of networks with links added."""
+    """The mean of Kullback-Leibler NMFs of networks with links added.
 
-    name, loss, change = "nmf-a2", "kl", 1
+    Each replica adds `eta` times the links at random, and is factorized as by `NMF2`:
+    Σ (B log(B/WH) − B + WH) is minimized over W, H ≥ 0. The score is the mean of WH.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.NMFA2(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "nmf-a2"
+    loss = "kl"
+    change = ADD

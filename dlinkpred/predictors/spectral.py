@@ -12,10 +12,10 @@ from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.kernels.products import sum_rows
 from dlinkpred.kernels.simd import aligned_copy
-from dlinkpred.predictors import algebra
-from dlinkpred.predictors.algebra import DENSE_NODES, MOST_DENSE_NODES
-from dlinkpred.predictors.base import UNIPARTITE, Findings, Method, parameter
-from dlinkpred.predictors.local import GraphMethod, inverse
+from dlinkpred.predictors import algebra, papers
+from dlinkpred.predictors.algebra import DENSE_NODES, MOST_DENSE_NODES, inverse
+from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Method
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Dense
 from dlinkpred.scoring.scorer import Scorer
@@ -43,16 +43,29 @@ def _factors(graph: Graph, left: np.ndarray, right: np.ndarray) -> Factors:
 
 
 class LHNII(GraphMethod):
-    """Global Leicht-Holme-Newman: D⁻¹(I − phi A/λ₁)⁻¹D⁻¹."""
+    """Global Leicht-Holme-Newman: D⁻¹(I − phi A/λ₁)⁻¹D⁻¹.
 
-    name, kinds, limits = "lhnii", UNIPARTITE, f"leading eigenpairs beyond {_SOLVED_NODES:,} nodes"
+    A is the adjacency matrix, λ₁ its largest eigenvalue, and D the diagonal matrix of the degrees.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.LHNII().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.509
+    """
+
+    name = "lhnii"
+    kinds = ONE_NODE_SET
+    limits = f"leading eigenpairs beyond {_SOLVED_NODES:,} nodes"
+    references = (papers.LU_2011,)
+
     phi: float = parameter(0.99, "weight of a step, as a share of 1/λ₁", above=0, below=1)
     eigenpairs: int = eigenpairs_parameter(128)
 
     def check_size(self, network: Network) -> None:
-        require_eigenpairs(
-            self, network, self.eigenpairs if network.n_nodes > _SOLVED_NODES else network.n_nodes
-        )
+        vectors = self.eigenpairs if network.n_nodes > _SOLVED_NODES else network.n_nodes
+        require_eigenpairs(self, network, vectors)
 
     def scorer(self, graph: Graph) -> Scorer:
         adjacency, shares = graph.adjacency.to_scipy(float), inverse(graph.adjacency.degrees())[:, None]
@@ -66,9 +79,22 @@ class LHNII(GraphMethod):
 
 
 class ACT(GraphMethod):
-    """Average commute time: 1/(L⁺xx + L⁺yy − 2L⁺xy), and 0 across components."""
+    """Average commute time: 1/(L⁺xx + L⁺yy − 2L⁺xy), and 0 across components.
 
-    name, kinds, limits = "act", UNIPARTITE, f"at most {MOST_DENSE_NODES:,} nodes"
+    L⁺ is the pseudoinverse of the Laplacian, so the score is 1 over the resistance distance.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.ACT().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    1.418
+    """
+
+    name = "act"
+    kinds = ONE_NODE_SET
+    limits = f"at most {MOST_DENSE_NODES:,} nodes"
+    references = (papers.LU_2011,)
 
     def check_size(self, network: Network) -> None:
         algebra.require_dense(self.name, network.n_nodes, 4, "rwr works at any size")
@@ -128,10 +154,24 @@ def _mean_factors(graph: Graph, bases: list[tuple[np.ndarray, np.ndarray]]) -> S
 
 
 class SPM(Method):
-    """Structural perturbation (Lü et al. 2015): the mean of X diag(XᵀAX) Xᵀ, X from a thinned network."""
+    """Structural perturbation: the mean of X diag(XᵀAX) Xᵀ, with X from a thinned network.
 
-    name, limits = "spm", f"leading eigenpairs beyond {DENSE_NODES:,} nodes"
+    A is the adjacency matrix. Each replica removes a share `eta` of the links, and X holds the
+    eigenvectors of the rest.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.SPM().fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "spm"
+    limits = f"leading eigenpairs beyond {DENSE_NODES:,} nodes"
+    references = (papers.LU_2015,)
     dense_nodes: ClassVar[int] = DENSE_NODES
+
     eta: float = parameter(0.1, "share of the links removed in each replica", above=0, below=1)
     replicas: int = parameter(10, "perturbed networks", at_least=1, at_most=1000)
     eigenpairs: int = eigenpairs_parameter(64)

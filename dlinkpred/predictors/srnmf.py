@@ -9,8 +9,9 @@ from dlinkpred.graph.network import Network
 from dlinkpred.kernels.nmf import FLOOR
 from dlinkpred.kernels.simd import aligned_zeros
 from dlinkpred.kernels.weighted import COLUMNS, ROWS, add_weighted_fit
-from dlinkpred.predictors.base import method, parameter
-from dlinkpred.predictors.local import GraphMethod
+from dlinkpred.predictors import papers
+from dlinkpred.predictors.base import GraphMethod, method
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.scorer import TILE_SCORES, Scorer
 
@@ -42,7 +43,7 @@ def _similarities(graph: Graph, index: Scorer) -> tuple[np.ndarray, list[list[_B
         links = graph.by_source.take(rows)
         at_links.append(tile[links.rows(), links.indices])
         by_source.append(_blocks(tile, first, 0))
-        by_target.append(_blocks(tile.T, 0, first) if graph.bipartite else by_source[-1])
+        by_target.append(by_source[-1] if graph.same_nodes else _blocks(tile.T, 0, first))
     return np.concatenate(at_links), [by_source, by_target]
 
 
@@ -57,9 +58,24 @@ def _weighted_fit(similarity: list[_Blocks], own: np.ndarray, other: np.ndarray)
 
 
 class SRNMF(GraphMethod):
-    """Minimizes ½ Σ (1 + gamma S)(B − XY)² + ½ regularization (‖X‖² + ‖Y‖²), for an index S in [0, 1]."""
+    """Minimizes ½ Σ (1 + gamma S)(B − XY)² + ½ regularization (‖X‖² + ‖Y‖²), for an index S in [0, 1].
 
-    name, limits = "srnmf", f"at most {_MOST_PAIRS:,} sources × targets"
+    B is the matrix of links, X and Y are non-negative, and the score is XY. In a directed network B keeps
+    its direction, and S is the index of the undirected network. It is a baseline of the paper below.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.SRNMF(rank=2).fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
+
+    name = "srnmf"
+    uses = ("direction",)
+    limits = f"at most {_MOST_PAIRS:,} sources × targets"
+    references = (papers.PENG_2023,)
+
     index: str = parameter("cn", "the similarity S", words=("aa", "ra", "jaccard", "cra"))
     rank: int = parameter(32, "factors", at_least=1, at_most=4096)
     gamma: float = parameter(0.5, "weight of the similarity")
@@ -68,7 +84,7 @@ class SRNMF(GraphMethod):
 
     def check_size(self, network: Network) -> None:
         pairs = network.shape[0] * network.shape[1]
-        size = 4 * pairs * (2 if network.bipartite else 1)
+        size = 4 * pairs * (1 if network.same_nodes else 2)
         if pairs > _MOST_PAIRS:
             raise InputError(
                 f"srnmf holds a weight for each of {pairs:,} pairs, about {size / 1e9:,.0f} GB, "
@@ -79,7 +95,8 @@ class SRNMF(GraphMethod):
     def scorer(self, graph: Graph) -> Scorer:
         index = method(self.index)
         assert isinstance(index, GraphMethod)
-        at_links, similarities = _similarities(graph, index.scorer(graph))
+        undirected = Graph.of(graph.adjacency, bipartite=False) if graph.same_nodes else graph
+        at_links, similarities = _similarities(graph, index.scorer(undirected))
         scale = self.gamma / (max(float(weights.max(initial=0)) for _, weights in similarities[0]) or 1)
         links = graph.by_source.to_scipy()
         links.data = 1 + scale * at_links
@@ -92,6 +109,6 @@ class SRNMF(GraphMethod):
             fitted += (self.regularization + FLOOR) * own
             factors[side] = np.maximum(own * (wanted[side] @ other) / fitted, FLOOR)
         left, right = (Embedding.unbiased(np.where(side > FLOOR, side, 0)) for side in factors)
-        if graph.bipartite:
+        if not graph.symmetric:
             return Factors(left, right)
         return Factors(Embedding.side_by_side([left, right], 0.5), Embedding.side_by_side([right, left], 0.5))

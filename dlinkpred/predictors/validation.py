@@ -1,17 +1,14 @@
 """Chooses a parameter on links held out of the training set."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.graph.network import Network
 from dlinkpred.metrics.measure import measure
-from dlinkpred.metrics.splits import split
+from dlinkpred.metrics.splits import hide_random
 from dlinkpred.scoring.scores import Scores
-
-T = TypeVar("T")
 
 _HELD_OUT = 0.1
 _ENOUGH_LINKS = 500
@@ -26,7 +23,7 @@ def best_on_held_out[T](
     if network.n_links < 2:
         return values[0]
     count = int(np.clip(_ENOUGH_LINKS / (_HELD_OUT * network.n_links), 1, _MOST_FOLDS))
-    folds = [split(network, _HELD_OUT, derive_seed(seed, fold)) for fold in range(count)]
+    folds = [hide_random(network, _HELD_OUT, derive_seed(seed, fold)) for fold in range(count)]
     areas: list[float] = []
     for value in values:
         found = [

@@ -10,9 +10,10 @@ from dlinkpred.engine.lazy import task
 from dlinkpred.errors import InputError
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors import algebra
-from dlinkpred.predictors.base import UNIPARTITE, Findings, Method, parameter
-from dlinkpred.predictors.local import GraphMethod, inverse
+from dlinkpred.predictors import algebra, papers
+from dlinkpred.predictors.algebra import inverse
+from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Method
+from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.matrices import Dense
 from dlinkpred.scoring.paths import Walks
 from dlinkpred.scoring.scorer import Scorer
@@ -33,7 +34,7 @@ def walks(
     adds_ends: bool = False,
 ) -> Walks:
     """`coefficients` are those of the lengths 1, 2, 3 and so on."""
-    if graph.bipartite:
+    if not graph.same_nodes:  # walks of even length end on the side where they began
         coefficients = [0 if step % 2 else value for step, value in enumerate(coefficients)]
     size = graph.adjacency.height
     inner, ends = (np.full(size, values, np.float32) for values in (inner, ends))
@@ -46,19 +47,44 @@ def _steps_until_negligible(ratio: float) -> float:
 
 
 class LP(GraphMethod):
-    """Local paths: A² + epsilon A³."""
+    """Local paths: A² + epsilon A³.
+
+    A is the adjacency matrix. A bipartite pair has no paths of length two, so only the second term is left.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.LP().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    2.0
+    """
 
     name = "lp"
+    references = (papers.LU_2011,)
+
     epsilon: float = parameter(0.0001, "weight of the paths of length three", above=0, at_most=1e6)
 
     def scorer(self, graph: Graph) -> Scorer:
-        return walks(graph, [0, 1, self.epsilon], 1, 1)
+        return walks(graph, [0, 1, self.epsilon], inner=1, ends=1)
 
 
 class L3(GraphMethod):
-    """Paths of length three, each divided by powers of its nodes' degrees (after Kovács et al. 2019)."""
+    """Paths of length three, each divided by powers of its nodes' degrees.
+
+    A path x, u, v, y adds 1/(dx^source_exponent (du dv)^inner_exponent dy^target_exponent), where d is
+    a degree. The paper has an inner exponent of 0.5, and 0 at both ends.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.L3().fit(networkx.davis_southern_women_graph())
+    >>> model.top_k(1, nodes=["Evelyn Jefferson"])["target"].to_pylist()
+    ['E7']
+    """
 
     name = "l3"
+    references = (papers.KOVACS_2019,)
+
     inner_exponent: float = parameter(0.67, "power of each inner node's degree", at_most=2)
     source_exponent: float = parameter(0.0, "power of the source's degree", at_most=2)
     target_exponent: float = parameter(
@@ -73,9 +99,22 @@ class L3(GraphMethod):
 
 
 class RWR(GraphMethod):
-    """Random walk with restart: qxy + qyx."""
+    """Random walk with restart: qxy + qyx.
+
+    qxy is the share of its time that a walker spends at y, if at each step it jumps back to x with the
+    chance `restart`, and else moves to a random neighbour.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.RWR().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.106
+    """
 
     name = "rwr"
+    references = (papers.LU_2011,)
+
     restart: float = parameter(0.3, "chance of jumping back at each step", at_least=0.05, at_most=0.999)
 
     def scorer(self, graph: Graph) -> Scorer:
@@ -105,17 +144,19 @@ class _PowerSeries(Method):
         steps = _steps_until_negligible(weight * radius)
         if steps > _MOST_STEPS:
             algebra.require_dense(self.name, network.n_nodes, 4, f"set {key} below {0.9 / radius:.3g}")
+        series = network.graph, weight, power, 1 / weight if scaled else 1.0
         if steps > _MOST_STEPS or network.n_nodes <= _SOLVED_NODES:
-            steps = 0
-        arguments = network.graph, weight, power, int(steps), 1 / weight if scaled else 1.0
-        return Scores.whole(network, task(_sum_series, *arguments, name=f"fit-{self.name}"))
+            return Scores.whole(network, task(_solve_series, *series, name=f"fit-{self.name}"))
+        return Scores.whole(network, task(_walk_series, *series, int(steps), name=f"fit-{self.name}"))
 
 
-def _sum_series(graph: Graph, weight: float, power: int, steps: int, scale: float) -> Scorer:
-    """By walks of up to `steps` terms or, with none, by a direct solve."""
-    if steps:
-        step_weight = weight ** (1 / power)
-        return walks(graph, ([0.0] * (power - 1) + [scale * step_weight]) * steps, step_weight, 1)
+def _walk_series(graph: Graph, weight: float, power: int, scale: float, terms: int) -> Scorer:
+    step_weight = weight ** (1 / power)
+    one_term = [0.0] * (power - 1) + [scale * step_weight]
+    return walks(graph, one_term * terms, inner=step_weight, ends=1)
+
+
+def _solve_series(graph: Graph, weight: float, power: int, scale: float) -> Scorer:
     adjacency = graph.adjacency.to_scipy(float)
     matrix = adjacency @ adjacency if power == 2 else adjacency
     with suppress(np.linalg.LinAlgError):
@@ -126,9 +167,22 @@ def _sum_series(graph: Graph, weight: float, power: int, steps: int, scale: floa
 
 
 class Katz(_PowerSeries):
-    """(I − beta A)⁻¹ − I."""
+    """Katz's index: (I − beta A)⁻¹ − I.
+
+    A is the adjacency matrix, and λ₁ its largest eigenvalue. While beta < 1/λ₁, this is the sum of
+    betaᵗ over all walks from x to y, of any length t.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.Katz(beta=0.1).fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    0.024
+    """
 
     name = "katz"
+    references = (papers.LU_2011,)
+
     beta: float | str = parameter("auto", "weight of a step; auto is min(0.01, 0.5/λ₁)", float, above=0)
 
     def train(self, network: Network, findings: Findings) -> Scores:
@@ -136,9 +190,23 @@ class Katz(_PowerSeries):
 
 
 class TSCN(_PowerSeries):
-    """Transferred common neighbours: (I − epsilon A²)⁻¹A²."""
+    """Transferred common neighbours: (I − epsilon A²)⁻¹A².
 
-    name, kinds = "tscn", UNIPARTITE
+    A is the adjacency matrix, and λ₁ its largest eigenvalue. While epsilon < 1/λ₁², this is the sum
+    A² + epsilon A⁴ + epsilon² A⁶ and so on.
+
+    Examples
+    --------
+    >>> import dlinkpred, networkx
+    >>> model = dlinkpred.TSCN().fit(networkx.florentine_families_graph())
+    >>> round(model.pairs([("Medici", "Guadagni")])["score"][0].as_py(), 3)
+    2.255
+    """
+
+    name = "tscn"
+    kinds = ONE_NODE_SET
+    references = (papers.WANG_2016,)
+
     epsilon: float | str = parameter(
         "auto", "weight of a transfer; auto is min(0.01, 0.5/λ₁²)", float, above=0
     )

@@ -101,7 +101,7 @@ def test_rankings_equal_a_sort_with_ties_by_id(case):
     allowed = candidates(case.matrix, case.kind)
     for k in (1, 6, 10**12):
         assert numbered(case.model.top_k(k)) == best_of_each_row(case.scores, allowed, k)
-    once = allowed if case.kind == "bipartite" else np.triu(allowed)
+    once = np.triu(allowed) if case.kind == "unipartite" else allowed
     for count in (1, 50, 10**12):
         assert numbered(case.model.top_pairs(count)) == best_overall(case.scores, once, count)
 
@@ -114,18 +114,18 @@ def test_filters_on_a_network_in_many_blocks(case, monkeypatch, tmp_path):
     random = np.random.default_rng(1)
     excluded = random.random(scores.shape) < 0.1
     exclude = write_pairs(tmp_path / "exclude.csv", names(kind, *np.nonzero(excluded)))
-    allowed = candidates(case.matrix, kind) & ~(excluded if kind == "bipartite" else excluded | excluded.T)
+    allowed = candidates(case.matrix, kind) & ~(excluded | excluded.T if kind == "unipartite" else excluded)
     least = float(str(np.sort(scores[allowed])[allowed.sum() // 2]))
     chosen = random.random(len(scores)) < 0.6
     nodes = [source for source, _ in names(kind, *[np.flatnonzero(chosen)] * 2)][::-1]
     wanted = allowed & chosen[:, None] & (scores >= np.float32(least))
     filters = {"exclude": exclude, "nodes": nodes, "min_score": least}
     assert numbered(model.top_k(4, **filters)) == best_of_each_row(scores, wanted, 4)
-    once = wanted if kind == "bipartite" else wanted & (np.triu(wanted) | ~chosen)
+    once = wanted & (np.triu(wanted) | ~chosen) if kind == "unipartite" else wanted
     assert numbered(model.top_pairs(40, **filters)) == best_overall(scores, once, 40)
 
     flipped = compute_one(model.scores.joined()).transposed().tile(np.arange(scores.shape[1], dtype=np.int32))
-    expected = best_of_each_row(flipped if kind == "bipartite" else scores, allowed.T, 4)
+    expected = best_of_each_row(scores if kind == "unipartite" else flipped, allowed.T, 4)
     assert numbered(model.top_k(4, per="target", exclude=exclude)) == [
         (s, t, *rest) for t, s, *rest in expected
     ]
@@ -150,13 +150,27 @@ def test_shuffled_rows_a_store_two_threads_and_a_saved_model_change_nothing(case
     assert (saved.method, saved.parameters, saved.seed) == (case.method.name, case.method.parameters, 0)
 
 
+@pytest.mark.parametrize("case", [case for case in CASES if "directed" in case], ids="-".join, indirect=True)
+def test_direction_is_used_or_dropped_as_the_method_declares(case):
+    both_ways = case.matrix | case.matrix.T
+    allowed = candidates(both_ways, case.kind)
+    if "direction" in case.method.uses:
+        assert (case.scores != case.scores.T)[allowed].mean() > 0.5
+    else:
+        undirected = all_scores(case.method.fit(network_of(both_ways, "unipartite")))
+        assert (case.scores == undirected)[allowed].all()
+
+
 def awkward_networks(kind):
     def complete(size):
         return np.ones((size, size + 1), bool) if kind == "bipartite" else ~np.eye(size, dtype=bool)
 
     star, almost = complete(6), complete(5)
     star[1:, 1:] = almost[0, 1] = almost[1, 0] = False
-    return {
+    one_way = (
+        {"one way": np.eye(2, k=1, dtype=bool), "no cycle": np.triu(almost)} if kind == "directed" else {}
+    )
+    return one_way | {
         "one link": np.ones((1, 1), bool) if kind == "bipartite" else complete(2),
         "one source": complete(1) if kind == "bipartite" else np.pad(complete(2), (0, 1)),
         "star": star,
@@ -183,9 +197,13 @@ def test_awkward_networks_get_finite_scores(case):
         assert numbered(model.top_k(3)) == best_of_each_row(scores, allowed, 3), label
 
 
-@pytest.mark.parametrize("name", [name for name, cls in dlinkpred.methods().items() if len(cls.kinds) == 1])
+@pytest.mark.parametrize(
+    "name", [name for name, cls in dlinkpred.methods().items() if "bipartite" not in cls.kinds]
+)
 def test_a_method_refuses_the_kind_that_it_does_not_take(name):
-    with pytest.raises(dlinkpred.InputError, match="is for unipartite networks"):
+    with pytest.raises(
+        dlinkpred.InputError, match="is for unipartite and directed networks, and this one is bipartite"
+    ):
         dlinkpred.method(name).fit([("ann", "tea")])
 
 
