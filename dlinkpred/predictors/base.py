@@ -117,7 +117,10 @@ class Method(_Record):
             cls.__doc__ = docstrings.insert_sections(cls.__doc__ or "", cls._declared_sections())
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "seed", int(self.seed))
+        try:
+            object.__setattr__(self, "seed", int(self.seed))
+        except TypeError, ValueError, OverflowError:
+            raise InputError(f"{self.name}'s seed must be a whole number, not {self.seed!r}") from None
         for key, declared in self.domains().items():
             # A default is sound, and a method that has only defaults never loads pydantic.
             if (value := getattr(self, key)) is getattr(type(self), key):

@@ -42,6 +42,15 @@ class _OnGraph(Scorer):
     def width(self) -> int:
         return self.graph.shape[1]
 
+    @property
+    def _n_nodes(self) -> int:
+        return self.graph.first_target + self.graph.shape[1]
+
+    def _require_one_a_node(self, *weights: np.ndarray) -> None:
+        """Kernels check no bounds."""
+        if any(values.shape != (self._n_nodes,) for values in weights):
+            raise ValueError(f"there must be a weight for each of the graph's {self._n_nodes:,} nodes")
+
     @cached_property
     def _idle_scratch(self) -> list[Scratch]:
         """Kept from one task to the next, which would otherwise each clear room for all nodes."""
@@ -54,7 +63,7 @@ class _OnGraph(Scorer):
         try:
             scratch = self._idle_scratch.pop()
         except IndexError:
-            scratch = new_scratch(self.graph.first_target + self.graph.shape[1])
+            scratch = new_scratch(self._n_nodes)
         self._score(output, scratch)
         self._idle_scratch.append(scratch)
 
@@ -79,12 +88,37 @@ class _OnGraph(Scorer):
 
 @dataclass(frozen=True, eq=False)
 class CommonNeighbours(_OnGraph, tag="common-neighbours"):
-    """A sum over the common neighbours in a unipartite network; `term` and `scaling` are the kernel's."""
+    """A sum over the common neighbours in a unipartite network.
+
+    Parameters
+    ----------
+    graph : Graph
+    weights : numpy.ndarray
+        What each node adds as a common neighbour. None may be negative.
+    term, scaling : int
+        Constants of `kernels.neighbours`, for other indices than the plain sum.
+
+    Examples
+    --------
+    >>> import dlinkpred
+    >>> from dlinkpred.extend import CommonNeighbours, GraphMethod
+    >>> class ByDegree(GraphMethod):
+    ...     def scorer(self, graph):
+    ...         return CommonNeighbours(graph, graph.by_source.degrees().astype(float))
+    >>> ByDegree().fit(dlinkpred.read([("a", "b"), ("b", "c")], kind="unipartite")).top_pairs(1).to_pylist()
+    [{'source': 'a', 'target': 'c', 'score': 2.0, 'rank': 1}]
+    """
 
     weights: np.ndarray
-    term: int
-    scaling: int
+    term: int = neighbours.WEIGHT
+    scaling: int = neighbours.PLAIN
     words: ClassVar = _WORDS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.graph.symmetric:
+            raise ValueError("common neighbours need a unipartite graph")
+        self._require_one_a_node(self.weights)
 
     def transposed(self) -> Scorer:
         return self
@@ -123,8 +157,30 @@ class InnerNodes(_OnGraph, tag="inner-nodes"):
 class Walks(_OnGraph, tag="walks"):
     """A linear operator: the sum over t of `coefficients[t - 1]` times the weighted walks of length t.
 
-    The weights belong to the nodes of `graph.adjacency`. A walk weighs the product of its inner nodes'
-    weights, times the product (or with `adds_ends` the sum) of its two ends' weights.
+    Parameters
+    ----------
+    graph : Graph
+        Its links are walked both ways.
+    coefficients : numpy.ndarray of float32
+        In a bipartite graph, those of even lengths must be zero.
+    inner_weights, end_weights : numpy.ndarray of float32
+        One for each node: in a bipartite graph the sources, then the targets. A walk weighs the product
+        of its inner nodes' weights, times the product of its two ends' weights.
+    adds_ends : bool
+        Take the sum of the ends' weights, in place of their product.
+    from_targets : bool
+        Whether the targets are the rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from dlinkpred.extend import GraphMethod, Walks
+    >>> class HalfOfThreeSteps(GraphMethod):
+    ...     def scorer(self, graph):
+    ...         ones = np.ones(graph.adjacency.height, np.float32)
+    ...         return Walks(graph, np.array([0, 0, 0.5], np.float32), ones, ones)
+    >>> HalfOfThreeSteps().fit([("ann", "tea"), ("bob", "tea"), ("bob", "jam")]).top_k().to_pylist()
+    [{'source': 'ann', 'target': 'jam', 'score': 0.5, 'rank': 1}]
     """
 
     coefficients: np.ndarray
@@ -132,6 +188,12 @@ class Walks(_OnGraph, tag="walks"):
     end_weights: np.ndarray
     adds_ends: bool = False
     from_targets: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_one_a_node(self.inner_weights, self.end_weights)
+        if not self.graph.same_nodes and self.coefficients[1::2].any():
+            raise ValueError("no walk of even length joins the two sides of a bipartite graph")
 
     @property
     def width(self) -> int:
@@ -149,11 +211,11 @@ class Walks(_OnGraph, tag="walks"):
         """For each batch of nodes, whether they share enough links to walk faster together than singly."""
         step_links = len(self.graph.by_source.indices)
         savings = short_walks.batch_savings(self.graph.adjacency.arrays, nodes, step_links, scratch)
-        repays_room = savings.clip(0).sum() > _STEPS_A_NODE * len(self.inner_weights)
+        repays_room = savings.clip(0).sum() > _STEPS_A_NODE * self._n_nodes
         return np.asarray((savings > 0) & repays_room)
 
     def _score(self, output: Output, scratch: Scratch) -> None:
-        rows, nodes = output.shortlist.rows, len(self.inner_weights)
+        rows, nodes = output.shortlist.rows, self._n_nodes
         sources, targets = (0, self.graph.shape[0]), (self.graph.first_target, nodes)
         spans = (targets, sources) if self.from_targets else (sources, targets)
         walked = self.graph.adjacency.arrays, spans, (self.inner_weights, self.end_weights)
