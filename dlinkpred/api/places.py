@@ -12,8 +12,7 @@ from dlinkpred.io.store import MODEL, STORE
 from dlinkpred.options.commands import ModelOptions, NetworkOptions
 from dlinkpred.options.declaring import Location, Options, Role, validated
 from dlinkpred.options.reading import ReadOptions
-from dlinkpred.scoring.model import Model
-from dlinkpred.scoring.saving import load
+from dlinkpred.scoring.model import Model, load
 
 
 def _check_file(what: str, place: storage.Location, *endings: str) -> None:

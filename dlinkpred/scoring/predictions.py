@@ -1,9 +1,11 @@
 """Ranked pairs as tables under the user's ids."""
 
+import dataclasses
 from collections import Counter
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph import arrow
@@ -19,6 +21,32 @@ type End = tuple[pa.Array, pa.Array | None]
 def end_of(side: Ids, nodes: np.ndarray) -> End:
     some = side.take(nodes)
     return some.values, some.labels
+
+
+def _in_type_of(side: Ids, texts: pa.Array) -> pa.Array:
+    """Any ids in the type of a side's own; null for those that it cannot hold as they are spelled."""
+    try:
+        values = dataclasses.replace(side, texts=texts, labels=None).values
+    except ValueError, pa.ArrowException:
+        if len(texts) == 1:
+            return pa.nulls(1, end_of(side, NOTHING.rows)[0].type)
+        half = len(texts) // 2
+        return pa.concat_arrays([_in_type_of(side, texts[:half]), _in_type_of(side, texts[half:])])
+    places = to_arrow(np.arange(len(texts)))
+    return values.take(arrow.null_where(pc.not_equal(arrow.as_text(values), texts), places))
+
+
+def asked_end(side: Ids, texts: pa.ChunkedArray, nodes: np.ndarray) -> End:
+    """Ids that a user asked about, with their `nodes`: -1 for each that the side lacks."""
+    is_unknown = nodes < 0
+    values, labels = end_of(side, nodes.clip(0))
+    if labels is not None:
+        labels = arrow.null_where(to_arrow(is_unknown), labels)
+    if values.type == texts.type:
+        return texts, labels
+    others = _in_type_of(side, texts.filter(to_arrow(is_unknown)).combine_chunks())
+    places = np.where(is_unknown, len(nodes) + np.cumsum(is_unknown) - 1, np.arange(len(nodes)))
+    return pa.concat_arrays([values, others]).take(to_arrow(places)), labels
 
 
 def prediction_table(

@@ -14,7 +14,6 @@ from dlinkpred.engine.execution import compute, compute_one, current, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import log, note, quietly
 from dlinkpred.errors import InputError, option
-from dlinkpred.graph import arrow
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.links import Links, ask_each
@@ -28,7 +27,7 @@ from dlinkpred.io.reading import name_of, read_links
 from dlinkpred.options.selection import DEFAULT_K, SelectionOptions
 from dlinkpred.options.signatures import documented
 from dlinkpred.scoring import ranking
-from dlinkpred.scoring.predictions import End, named, prediction_table, schema_of
+from dlinkpred.scoring.predictions import End, asked_end, named, prediction_table, schema_of
 from dlinkpred.scoring.scores import Scores
 
 
@@ -76,10 +75,7 @@ def _look_up_pairs(rows: Rows, sources: Ids, targets: Ids, same_nodes: bool) -> 
     ends, numbers = [], []
     for side, nodes in (("source", sources), ("target", targets)):
         numbers.append(found := nodes.numbers(rows.table[side]))
-        labels = nodes.labels
-        if labels is not None:
-            labels = arrow.null_where(to_arrow(found < 0), labels.take(to_arrow(found.clip(0))))
-        ends.append((rows.table[side], labels))
+        ends.append(asked_end(nodes, rows.table[side], found))
     is_pair = (numbers[0] >= 0) & (numbers[1] >= 0)
     counts = Counter({"pairs have an unknown id, and so an empty score": int((~is_pair).sum())})
     if same_nodes:
