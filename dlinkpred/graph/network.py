@@ -163,9 +163,13 @@ class Network:
         found = [Relation(role, tables, self.symmetric, links, role) for role, links in own.items() if links]
         return *found, *self.side
 
-    def hiding(self, hidden: Links) -> Network:
-        """The network without these links, and without whatever in its evidence would give them away."""
-        return self.with_links(self.links.without(hidden), self._evidence_without(hidden, self.evidence))
+    def hiding(self, hidden: Links, kept: Links | None = None) -> Network:
+        """The network without these links, and without whatever in its evidence would give them away.
+
+        A caller that has the other links at hand gives them as `kept`, which saves looking them up.
+        """
+        evidence = self._evidence_without(hidden, self.evidence)
+        return self.with_links(kept or self.links.without(hidden), evidence)
 
     def _evidence_without(self, hidden: Links, evidence: Iterable[Relation]) -> list[Relation]:
         # A side relation may repeat a directed target either way round, so it loses pairs both ways. It

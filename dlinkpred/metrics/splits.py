@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 lazy from scipy.sparse import coo_array, csgraph
 
+from dlinkpred.engine.execution import persist
 from dlinkpred.engine.lazy import Lazy, literal, task
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph import pruning
@@ -44,6 +45,18 @@ def _hide(network: Network, hidden: Links) -> Split:
     return Split(network.hiding(hidden.persist()), hidden)
 
 
+def _hide_marked(network: Network, marks: list[Lazy[np.ndarray]]) -> Split:
+    """`marks` has a mask for each block."""
+
+    def select(masks: list[Lazy[np.ndarray]]) -> Links:
+        blocks = [task(Block.where, *pair, name="split-block") for pair in zip(network.links.blocks, masks)]
+        return dataclasses.replace(network.links, blocks=blocks)
+
+    hidden, kept = select(marks), select([task(np.logical_not, mask) for mask in marks])
+    persist([*hidden.blocks, *kept.blocks])
+    return Split(network.hiding(hidden, kept), hidden)
+
+
 def _share_of(count: int, fraction: float) -> int:
     return max(1, round(fraction * count))
 
@@ -61,28 +74,23 @@ def _noise_of(network: Network, seed: int) -> list[Lazy[np.ndarray]]:
     return [task(link_noise, block, seed, network.symmetric) for block in network.links.blocks]
 
 
-def _low_noise_links(block: Block, seed: int, symmetric: bool, highest: float) -> Block:
-    return block.where(link_noise(block, seed, symmetric) <= highest)
-
-
 def hide_random(network: Network, fraction: float, seed: int) -> Split:
     """Hide `fraction` of the links, and at least one."""
     place = _entries(network, _share_of(network.n_links, fraction)) - 1
     # The noise is uniform, so the value at that place is all but certain to lie this near.
     reach = 8 / math.sqrt(network.n_links)
     highest = order_statistics.value_at(_noise_of(network, seed), place, (fraction - reach, fraction + reach))
-    return _hide(network, network.links.map(_low_noise_links, seed, network.symmetric, highest))
+    return _hide_marked(network, [task(np.less_equal, noise, highest) for noise in _noise_of(network, seed)])
 
 
-def _links_of_fold(block: Block, ranks: np.ndarray, number: int, count: int) -> Block:
-    return block.where(ranks % count == number)
+def _mark_fold(ranks: np.ndarray, number: int, count: int) -> np.ndarray:
+    return np.asarray(ranks % count == number)
 
 
 def hide_fold(network: Network, number: int, count: int, seed: int) -> Split:
     """Deal the links at random into `count` equal folds, and hide fold `number`, counted from 0."""
     ranks = order_statistics.dense_ranks(_noise_of(network, seed))
-    blocks = [task(_links_of_fold, *pair, number, count) for pair in zip(network.links.blocks, ranks)]
-    return _hide(network, dataclasses.replace(network.links, blocks=blocks))
+    return _hide_marked(network, [task(_mark_fold, some, number, count) for some in ranks])
 
 
 def _draw_spare_links(graph: Graph, count: int, seed: int) -> Block:

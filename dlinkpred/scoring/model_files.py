@@ -7,6 +7,8 @@ import uuid
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dlinkpred import scoring, storage
 from dlinkpred.engine import bundle
 from dlinkpred.engine.bundle import Bundle
@@ -19,12 +21,21 @@ from dlinkpred.graph.pruning import linked_nodes_only
 from dlinkpred.io import folders
 from dlinkpred.io.output import check_apart
 from dlinkpred.io.store import MODEL, fetch, read_network, write_network
+from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.scoring.scores import Scores
 from dlinkpred.version import __version__
 lazy from dlinkpred.io import format_1, manifests
 
 _LIBRARIES = ("dask", "lightgbm", "numba", "numpy", "pyarrow", "scipy")
 _SHARED_FILE = "shared.npz"
+
+
+def _unordered_hash(block: Block, is_transposed: bool) -> list[int]:
+    """Sums over the links, so that a block can be checked against its transpose without a sort."""
+    rows, columns = (block.indices, block.rows()) if is_transposed else (block.rows(), block.indices)
+    hashes = pair_noise(0, rows, columns, False).view(np.uint64)
+    column_bits = [values.view(f"u{values.itemsize}") for values in block.link_columns().values()]
+    return [int(hashes.sum()), *(int(hashes @ bits) for bits in column_bits)]
 
 
 class _TrainingGraph(NamedTuple):
@@ -41,7 +52,7 @@ class _TrainingGraph(NamedTuple):
         blocks = (Block.stack([part.by_source], *span) for span in itertools.pairwise(self.bounds))
         if [block.digest() for block in blocks] != self.digests:
             return False
-        return part.by_target.digest() == part.with_links(part.by_source).by_target.digest()
+        return _unordered_hash(part.by_source, False) == _unordered_hash(part.by_target, True)
 
 
 def _save_arrays(folder: str, name: str, part: Bundle, graph: _TrainingGraph) -> set[str]:

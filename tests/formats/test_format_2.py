@@ -76,6 +76,16 @@ def test_only_the_training_graph_is_left_out(kind, change, tmp_path, monkeypatch
     assert ("graph" in manifest_of(tmp_path)["scores"]["tags"]) == (change != "none")
 
 
+@pytest.mark.parametrize("kind", ALL_KINDS)
+def test_a_training_graph_with_link_columns_is_left_out(kind, tmp_path):
+    network, _ = rich_network(kind)
+    scales = (np.ones(size, np.float32) for size in network.shape)
+    scorer = Similarities(compute_one(network.graph), np.eye(30, dtype=np.float32), False, *scales)
+    graph = compute_one(reopened(model_of(network, scorer), tmp_path).scores.joined()).graph
+    assert rows_of(graph.by_target) == rows_of(scorer.graph.by_target)
+    assert manifest_of(tmp_path)["scores"]["tags"] == ["similarities"]
+
+
 def test_parts_are_named_by_tags_and_words(tmp_path):
     network = network_of(random_matrix("unipartite"), "unipartite")
     scorer = CommonNeighbours(compute_one(network.graph), np.ones(30), neighbours.HEBB, neighbours.JACCARD)
