@@ -51,17 +51,17 @@ class Concepts:
 
     def write_text(self, file: IO[bytes]) -> None:
         """Write the concepts to an open binary file, separated by tabs."""
-        write_text(file, "\t", tables.CONCEPTS, tables.concept_parts(self.search))
+        write_text(file, "\t", tables.concept_schema(self.search.network), tables.concept_parts(self.search))
 
     def to_table(self) -> pa.Table:
         """All concepts on the client: `extent_size`, `intent_size`, and the ids in `extent` and `intent`."""
-        return collect(tables.CONCEPTS, tables.concept_parts(self.search))
+        return collect(tables.concept_schema(self.search.network), tables.concept_parts(self.search))
 
     def holes(self) -> pa.Table:
         """The non-links in the holes, at the default overlap if the search was given none."""
         if self.thresholds.rho is None:
             return Concepts(Search(self.search.network, replace(self.thresholds, rho=DEFAULT_RHO))).holes()
-        return collect(tables.HOLES, tables.hole_parts(self._finished()))
+        return collect(tables.hole_schema(self.search.network), tables.hole_parts(self._finished()))
 
 
 @takes(ConceptsOptions)
@@ -86,7 +86,11 @@ def concepts(options: ConceptsOptions) -> Concepts:
     else:
         found = Concepts(Search(network, Thresholds(options.min_extent, options.min_intent, rho)))
     if options.output is not None:
-        write_tables(options.output, tables.CONCEPTS, tables.concept_parts(found.search))
+        write_tables(
+            options.output, tables.concept_schema(found.search.network), tables.concept_parts(found.search)
+        )
     if options.holes is not None:
-        write_tables(options.holes, tables.HOLES, tables.hole_parts(found._finished()))
+        write_tables(
+            options.holes, tables.hole_schema(found.search.network), tables.hole_parts(found._finished())
+        )
     return found

@@ -58,7 +58,9 @@ def _own_warnings_as_notes() -> Iterator[None]:
 
     def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
         if category.__module__.partition(".")[0] == "dlinkpred":
-            _log.warning(message)
+            # The line that says what was read has said that already.
+            if not (str(message).startswith("reading ") and _log.isEnabledFor(logging.INFO)):
+                _log.warning(message)
         else:
             show_other(message, category, *place)
 

@@ -13,8 +13,8 @@ from dlinkpred.errors import InputError
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
-from dlinkpred.io.readers.networks import open_pairs_of
-from dlinkpred.io.reading import name_of, read_links
+from dlinkpred.io.pairs import open_pairs_of, read_links
+from dlinkpred.io.reading import name_of
 from dlinkpred.metrics.splits import Split, hide_keeping_connected, hide_random
 from dlinkpred.options.testing import DEFAULT_REPEATS, DEFAULT_TEST_FRACTION, Testing
 

@@ -1,10 +1,13 @@
 """Conversions to and from Arrow. `pa.array`, `pa.scalar` and `to_numpy` would import pandas."""
 
-from collections.abc import Iterable, Mapping
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+_UUIDS = (pa.uuid(), pa.binary(16))
 
 
 def strings(texts: Iterable[str]) -> pa.Array:
@@ -31,6 +34,14 @@ def table(columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> pa.Table:
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
+def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(values, pa.Array):
+        return values
+    if values.num_chunks == 1:
+        return values.chunk(0)
+    return pa.concat_arrays(values.chunks or [pa.nulls(0, values.type)])
+
+
 def first_true(mask: pa.ChunkedArray) -> int:
     return pc.indices_nonzero(mask)[0].as_py()
 
@@ -55,27 +66,75 @@ def null_where(mask: pa.ChunkedArray, column: pa.ChunkedArray) -> pa.ChunkedArra
     return pc.if_else(mask, pa.nulls(1, column.type)[0], column)
 
 
+def spelled(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Values as text."""
+    if column.type in _UUIDS:
+        return _uuid_text(column)
+    text = column.cast(pa.string())
+    if column.type != pa.float64():
+        return text
+    # One missing value turns a pandas column of whole numbers into floats; Arrow writes 1e+10 for those.
+    whole = column.cast(pa.int64(), safe=False)
+    return pc.if_else(pc.equal(whole.cast(column.type, safe=False), column), whole.cast(pa.string()), text)
+
+
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Any column as strings without spaces around them; a missing value is the empty string."""
-    column = decoded(column)
-    text = column.cast(pa.string())
-    if pa.types.is_floating(column.type):
-        # One missing value turns a pandas column of whole numbers into floats; Arrow writes 1e+10 for those.
-        whole = column.cast(pa.int64(), safe=False)
-        text = pc.if_else(
-            pc.equal(whole.cast(column.type, safe=False), column), whole.cast(pa.string()), text
-        )
+    text = spelled(decoded(column))
     if text.null_count:
         text = pc.fill_null(text, string(""))
     return pc.utf8_trim_whitespace(text) if may_hold(text, " ") else text
 
 
+def _uuid_text(column: pa.ChunkedArray) -> pa.Array:
+    distinct = pc.dictionary_encode(whole(column).cast(pa.binary(16)))
+    texts = strings(str(uuid.UUID(bytes=value)) for value in distinct.dictionary.to_pylist())
+    return texts.take(distinct.indices)
+
+
+def from_text(texts: pa.Array, data_type: pa.DataType) -> pa.Array:
+    """The inverse of `as_text`. Raises ValueError if a text is no value of the type."""
+    if data_type == pa.string():
+        return texts
+    texts = null_where(pc.equal(texts, string("")), texts)
+    if data_type not in _UUIDS:
+        return texts.cast(data_type)
+    values = [text and uuid.UUID(text).bytes for text in texts.to_pylist()]
+    return pa.array(values, pa.binary(16)).cast(data_type)
+
+
+def id_type(data_type: pa.DataType) -> pa.DataType:
+    """The type in which ids of this type come back: their own, or plain strings for any kind of text."""
+    if pa.types.is_dictionary(data_type):
+        return id_type(data_type.value_type)
+    is_value = pa.types.is_primitive(data_type) or pa.types.is_decimal(data_type)
+    return data_type if (is_value and data_type != pa.null()) or data_type in _UUIDS else pa.string()
+
+
+def all_match(texts: pa.ChunkedArray, pattern: str) -> bool:
+    return pc.all(pc.match_substring_regex(texts, f"^(?:{pattern})$")).as_py() is not False
+
+
+def buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of some strings, and the bytes that they point into."""
+    _, offsets, text = texts.buffers()
+    bounds = np.frombuffer(offsets or bytes(4), np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    characters = np.frombuffer(text or b"", np.uint8)
+    bounds.flags.writeable = characters.flags.writeable = False
+    return bounds, characters
+
+
+def _characters(text: pa.ChunkedArray) -> Iterator[np.ndarray]:
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        if len(chunk):
+            bounds, characters = buffers(chunk)
+            yield characters[bounds[0] : bounds[-1]]
+
+
 def may_hold(text: pa.ChunkedArray, character: str) -> bool:
     """Whether any character is this one, comes before it or is not ASCII. Far faster than a string kernel."""
-    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
-        _, offsets, content = chunk.buffers()
-        if len(chunk) and content:
-            start, stop = np.frombuffer(offsets, np.int32)[[chunk.offset, chunk.offset + len(chunk)]]
-            if np.frombuffer(content, np.int8)[start:stop].min(initial=127) <= ord(character):
-                return True
-    return False
+    return any(part.view(np.int8).min(initial=127) <= ord(character) for part in _characters(text))
+
+
+def may_hold_letters(text: pa.ChunkedArray) -> bool:
+    return any(part.max(initial=0) >= ord("A") for part in _characters(text))

@@ -1,7 +1,8 @@
-"""The users' own names for nodes. A node's number is its place among the ids in byte order."""
+"""The users' own names for nodes. Ids are matched as text, and shown in the type that they came in."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +17,7 @@ from dlinkpred.kernels.strings import SLOT_WORDS, number_firsts, probe
 _FIRST_SLOTS, _LARGE_SLOTS = 1 << 17, 1 << 23
 
 type Strings = pa.Array | pa.ChunkedArray
+_TEXT = pa.string()
 _MOST_BYTES = 2**31 - 1
 """What the 32-bit offsets of an Arrow string array can reach."""
 
@@ -34,30 +36,14 @@ def to_arrow(values: np.ndarray) -> pa.Array:
 
 
 def to_numpy(values: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
-    array = _whole(values).cast(pa.from_numpy_dtype(np.dtype(dtype)))
+    array = arrow.whole(values).cast(pa.from_numpy_dtype(np.dtype(dtype)))
     data: np.ndarray = np.frombuffer(array.buffers()[1] or b"", dtype)
     return data[array.offset : array.offset + len(array)]
 
 
-def _whole(values: Strings) -> pa.Array:
-    if isinstance(values, pa.Array):
-        return values
-    if values.num_chunks == 1:
-        return values.chunk(0)
-    return pa.concat_arrays(values.chunks or [pa.nulls(0, values.type)])
-
-
-def _buffers(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    _, offsets, text = strings.buffers()
-    bounds = np.frombuffer(offsets or bytes(4), np.int32)[strings.offset : strings.offset + len(strings) + 1]
-    characters = np.frombuffer(text or b"", np.uint8)
-    bounds.flags.writeable = characters.flags.writeable = False
-    return bounds, characters
-
-
 def text_bytes(strings: Strings) -> bytes:
     """The strings' characters, end to end."""
-    bounds, characters = _buffers(_whole(strings))
+    bounds, characters = arrow.buffers(arrow.whole(strings))
     return characters[bounds[0] : bounds[-1]].tobytes()
 
 
@@ -67,7 +53,7 @@ def _hash_table(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     slots = min(enough, _FIRST_SLOTS)
     while True:
         table = np.zeros(SLOT_WORDS * slots, np.int64)
-        firsts = probe(table, *_buffers(strings), *_buffers(strings), True)
+        firsts = probe(table, *arrow.buffers(strings), *arrow.buffers(strings), True)
         if len(firsts) == len(strings):
             return table, firsts
         slots = min(enough, slots * (8 if slots < _LARGE_SLOTS else 2))
@@ -75,7 +61,7 @@ def _hash_table(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def factorize(strings: Strings) -> tuple[np.ndarray, pa.Array]:
     """A number for each string, and the distinct strings that the numbers point into."""
-    whole = _whole(strings)
+    whole = arrow.whole(strings)
     _, numbers = _hash_table(whole)
     return numbers, whole.take(to_arrow(number_firsts(numbers)))
 
@@ -90,12 +76,28 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
     return union([union(parts[: len(parts) // 2]), union(parts[len(parts) // 2 :])])
 
 
+def plain_spelling(texts: pa.Array, whole_numbers: bool) -> pa.Array:
+    """One spelling for each accent; and among whole numbers, 9 for the 9.0 that pandas writes."""
+    if whole_numbers:
+        return pc.replace_substring_regex(texts, r"\.0+$", "")
+    return texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFC")
+
+
+def are_whole_numbers(texts: pa.Array) -> bool:
+    return arrow.all_match(texts, r"-?\d+(\.0+)?")
+
+
 @dataclass(frozen=True, eq=False)
 class Ids(Bundle):
-    """The ids of one side of a network, in the order of the nodes' numbers, and perhaps a label for each."""
+    """The ids of one side of a network, in the order of the nodes' numbers, and perhaps a label for each.
+
+    That is the byte order of their text, so that a table gives one result whatever its columns' types.
+    Only a matrix has an order of its own.
+    """
 
     texts: pa.Array
     labels: pa.Array | None = None
+    type: pa.DataType = _TEXT
 
     @staticmethod
     def of_distinct(texts: pa.Array) -> Ids:
@@ -103,35 +105,71 @@ class Ids(Bundle):
 
     @staticmethod
     def of_table(table: pa.Table) -> Ids:
-        return Ids(_whole(table["id"]), _whole(table["label"]) if "label" in table.column_names else None)
+        values = arrow.whole(table["id"])
+        labels = arrow.whole(table["label"]) if "label" in table.column_names else None
+        return Ids(values if values.type == _TEXT else arrow.as_text(values), labels, values.type)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @property
     def values(self) -> pa.Array:
-        """The ids as results show them."""
-        return self.texts
+        """The ids in the type that they came in."""
+        return arrow.from_text(self.texts, self.type)
+
+    def with_type(self, choices: Iterable[pa.DataType]) -> Ids:
+        """In the first of these types that holds every id exactly, or else as text."""
+        for choice in choices:
+            with suppress(ValueError, pa.ArrowException):
+                if choice == _TEXT or arrow.as_text(arrow.from_text(self.texts, choice)).equals(self.texts):
+                    return replace(self, type=choice)
+        return replace(self, type=_TEXT)
+
+    def including(self, texts: pa.Array) -> Ids:
+        """With those of these ids that are new, after the old ones unless those are in byte order."""
+        new = texts.filter(to_arrow(self.numbers(texts) < 0))
+        merged = union([self.texts, new])
+        is_sorted = Ids.of_distinct(self.texts).texts.equals(self.texts)
+        nodes = (Ids.of_distinct(merged) if is_sorted else Ids(merged)).with_type([self.type])
+        if self.labels is None:
+            return nodes
+        return nodes.with_labels(arrow.table({"id": self.texts, "label": self.labels}))
 
     @cached_property
     def _table(self) -> np.ndarray:
         return _hash_table(self.texts)[0]
 
+    @cached_property
+    def _whole_numbers(self) -> bool:
+        return are_whole_numbers(self.texts)
+
+    def exact_numbers(self, strings: pa.Array) -> np.ndarray:
+        return np.asarray(probe(self._table, *arrow.buffers(self.texts), *arrow.buffers(strings), False))
+
     def numbers(self, strings: Strings) -> np.ndarray:
-        """Each string's node, or -1."""
-        return np.asarray(probe(self._table, *_buffers(self.texts), *_buffers(_whole(strings)), False))
+        """Each string's node, or -1. One that is no id as it stands is tried in its plain spelling."""
+        strings = arrow.whole(strings)
+        found = self.exact_numbers(strings)
+        if len(unknown := np.flatnonzero(found < 0)):
+            respelled = plain_spelling(strings.take(to_arrow(unknown)), self._whole_numbers)
+            found[unknown] = self.exact_numbers(respelled)
+        return found
 
     def take(self, nodes: np.ndarray) -> Ids:
         places = to_arrow(nodes)
-        return Ids(self.texts.take(places), None if self.labels is None else self.labels.take(places))
+        return Ids(
+            self.texts.take(places), None if self.labels is None else self.labels.take(places), self.type
+        )
 
     def with_labels(self, named: pa.Table) -> Ids:
         """`named` has one row for each id that has a label."""
-        return Ids(self.texts, _whole(named["label"].take(pc.index_in(self.texts, _whole(named["id"])))))
+        rows = pc.index_in(self.texts, arrow.whole(arrow.as_text(named["id"])))
+        return replace(self, labels=arrow.whole(named["label"].take(rows)))
 
     def to_table(self) -> pa.Table:
-        return arrow.table({"id": self.texts} | ({} if self.labels is None else {"label": self.labels}))
+        return arrow.table({"id": self.values} | ({} if self.labels is None else {"label": self.labels}))
 
     def content(self) -> list[bytes]:
         """The ids as bytes to hash."""
-        return [np.diff(_buffers(self.texts)[0]).tobytes(), text_bytes(self.texts)]
+        named_type = [] if self.type == _TEXT else [str(self.type).encode()]
+        return [np.diff(arrow.buffers(self.texts)[0]).tobytes(), text_bytes(self.texts), *named_type]

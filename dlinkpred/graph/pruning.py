@@ -6,7 +6,6 @@ import pyarrow as pa
 from dlinkpred.engine.lazy import literal, task
 from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError, option
-from dlinkpred.graph import ids
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import LinkList, to_keys
@@ -77,9 +76,7 @@ def with_isolated_nodes(network: Network, texts: pa.Array) -> Network:
     if network.bipartite:
         raise InputError(f"{option('isolated_nodes')} is for unipartite networks, where an id needs no side")
     old = network.sources
-    nodes = Ids.of_distinct(ids.union([old.texts, texts]))
-    if old.labels is not None:
-        nodes = nodes.with_labels(old.to_table())
+    nodes = old.including(texts)
     note(f"added {len(nodes) - len(old):,} nodes without links")
     return with_nodes(network, nodes, nodes)
 

@@ -77,7 +77,7 @@ def _cells(column: pa.ChunkedArray, separator: str, counts: Counter[str]) -> pa.
     is_text = not pa.types.is_primitive(column.type)
     if pa.types.is_list(column.type):
         column = pc.binary_join(_quoted_items(column.combine_chunks()), arrow.string("|"))
-    cells = pc.fill_null(column.cast(pa.string()), arrow.string(""))
+    cells = pc.fill_null(arrow.spelled(column), arrow.string(""))
     if not is_text:
         return cells
     cells, escaped = escape_cells(cells)
@@ -96,7 +96,7 @@ def _quoted(cells: pa.Array, pattern: str) -> pa.Array:
 
 
 def _quoted_items(lists: pa.ListArray) -> pa.Array:
-    return pa.ListArray.from_arrays(lists.offsets, _quoted(lists.values, '["|]'))
+    return pa.ListArray.from_arrays(lists.offsets, _quoted(arrow.spelled(lists.values), '["|]'))
 
 
 def _format_text(part: Part, separator: str) -> tuple[bytes, Counter[str]]:

@@ -1,67 +1,43 @@
-"""`read`: any input as a network; and other files of pairs in a network's numbers."""
+"""Any input as a network."""
 
 import dataclasses
 import os
 import re
 from typing import Any
 
-import numpy as np
-import pyarrow.compute as pc
-
 from dlinkpred import storage
 from dlinkpred.engine.checkpoints import Stage
-from dlinkpred.engine.execution import compute, current_workdir
+from dlinkpred.engine.execution import current_workdir
 from dlinkpred.engine.progress import note
-from dlinkpred.errors import InputError
-from dlinkpred.graph.blocks import both_ways, to_keys
-from dlinkpred.graph.ids import Ids
-from dlinkpred.graph.links import Links
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph.network import Network
 from dlinkpred.io import folders
 from dlinkpred.io.ingest import ingest
-from dlinkpred.io.pieces import map_pieces
-from dlinkpred.io.readers import Kind, ReadOptions, Rows, Source, open_source
+from dlinkpred.io.readers import Source, open_source
+from dlinkpred.io.readers.files import is_location
 from dlinkpred.io.store import read_store, write_store
+from dlinkpred.options.reading import ReadOptions
 
 
 def name_of(data: Any) -> str:
-    return storage.shown(os.fspath(data)) if isinstance(data, str | os.PathLike) else "the input"
+    return storage.shown(os.fspath(data)) if is_location(data) else "the input"
 
 
 def is_store(data: Any) -> bool:
-    return isinstance(data, str | os.PathLike) and folders.is_ours(data)
+    """A member of an archive never is: a path below it would be taken for one below the archive."""
+    return is_location(data) and not re.match(r"(zip|tar)://", os.fspath(data)) and folders.is_ours(data)
 
 
-def read(
-    data: Any,
-    *,
-    kind: Kind | None = None,
-    source: str | int | None = None,
-    target: str | int | None = None,
-    where: str | None = None,
-    positive: str | None = None,
-    source_label: str | int | None = None,
-    target_label: str | int | None = None,
-    format: str | None = None,
-    header: bool | None = None,
-) -> Network:
-    """Read a network from a file, glob, URL, store, table, matrix or graph. See docs/inputs.md.
-
-    >>> read([("aspirin", "pain"), ("aspirin", "fever"), ("ibuprofen", "pain")])
-    <Network: bipartite, 2 × 2 nodes, 3 links>
-    """
-    options = ReadOptions(format, kind, source, target, where, positive, source_label, target_label, header)
+def read(data: Any, **given: Any) -> Network:
+    """A network from a file, glob, URL, store, table, matrix or graph, by the fields of `ReadOptions`."""
+    options = ReadOptions(**given)
     if not isinstance(data, Network) and not is_store(data):
         return _ingest_once(open_source(data, options), options, name_of(data))
-    given = [
-        name for name, value in dataclasses.asdict(options).items() if value is not None and name != "kind"
-    ]
-    if given:
-        option = "--" + given[0].replace("_", "-")
-        raise InputError(f"{name_of(data)} is a network already, so {option} has no rows to apply to")
+    for name in options.given().keys() - {"kind"}:
+        raise InputError(f"{name_of(data)} is a network already, so {option(name)} has no rows to apply to")
     network = data if isinstance(data, Network) else read_store(data)
-    if kind not in (None, network.kind):
-        raise InputError(f"{name_of(data)} is {network.kind}, not {kind}")
+    if options.kind not in (None, network.kind):
+        raise InputError(f"{name_of(data)} is {network.kind}, not {options.kind}")
     if network is not data:
         note(f"read {name_of(data)}: {network.describe()}")
     return network
@@ -87,23 +63,3 @@ def _ingest_once(source: Source, options: ReadOptions, name: str) -> Network:
     network = ingest(source, name)
     write_store(network, folder)
     return network
-
-
-def _known_keys(
-    rows: Rows, sources: Ids, targets: Ids, bipartite: bool, positive: bool
-) -> tuple[np.ndarray, int]:
-    table = rows.table
-    if "positive" in table.column_names:
-        table = table.filter(table["positive"] if positive else pc.invert(table["positive"]))
-    first, second = sources.numbers(table["source"]), targets.numbers(table["target"])
-    known = (first >= 0) & (second >= 0)
-    kept = known if bipartite else known & (first != second)
-    keys = to_keys(first[kept], second[kept])
-    return keys if bipartite else both_ways(keys), int((~known).sum())
-
-
-def read_links(pairs: Source, network: Network, positive: bool = True) -> tuple[Links, int]:
-    """Pairs between a network's nodes, in its blocks; and the number of rows with an id that it lacks."""
-    parts = map_pieces(pairs, _known_keys, *network.lazy_ids, network.bipartite, positive)
-    links = Links.of_keys([part.item(0) for part in parts], network.links.bounds, network.shape[1])
-    return links.persist(), sum(compute([part.item(1) for part in parts]))

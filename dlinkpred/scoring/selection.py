@@ -19,11 +19,11 @@ from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.links import Links, ask_each
 from dlinkpred.graph.network import Network
 from dlinkpred.io.output import Batches, Part, check_apart
+from dlinkpred.io.pairs import open_pairs_of, read_links
 from dlinkpred.io.pieces import piece_batches
-from dlinkpred.io.readers import Rows, Source, read_ids
+from dlinkpred.io.readers import LinkRows, Source, read_ids
 from dlinkpred.io.readers.files import find_files, is_location
-from dlinkpred.io.readers.networks import open_pairs_of
-from dlinkpred.io.reading import name_of, read_links
+from dlinkpred.io.reading import name_of
 from dlinkpred.options.selection import DEFAULT_K, SelectionOptions
 from dlinkpred.options.signatures import documented
 from dlinkpred.scoring import ranking
@@ -67,11 +67,11 @@ def _noting_no_rows(batches: Batches, reason: Callable[[], str]) -> Batches:
         log.warning("no rows: %s", reason())
 
 
-def _count_pairs(rows: Rows) -> int:
+def _count_pairs(rows: LinkRows) -> int:
     return int(rows.table.num_rows)
 
 
-def _look_up_pairs(rows: Rows, sources: Ids, targets: Ids, same_nodes: bool) -> tuple[Any, np.ndarray]:
+def _look_up_pairs(rows: LinkRows, sources: Ids, targets: Ids, same_nodes: bool) -> tuple[Any, np.ndarray]:
     ends, numbers = [], []
     for side, nodes in (("source", sources), ("target", targets)):
         numbers.append(found := nodes.numbers(rows.table[side]))

@@ -87,7 +87,7 @@ def test_one_line_says_what_was_read_and_dropped(tmp_path, caplog):
 
 def test_shared_ids_need_a_kind():
     pairs = [("1", "2"), ("2", "3")]
-    with pytest.raises(dlinkpred.InputError, match=r"'2'.*--kind"):
+    with pytest.raises(dlinkpred.InputError, match=r"'2'.*`kind"):
         dlinkpred.read(pairs)
     assert [dlinkpred.read(pairs, kind=kind).n_nodes for kind in KINDS] == [4, 3]
 

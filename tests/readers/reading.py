@@ -3,7 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from dlinkpred.io.readers import ReadOptions, Source, open_source
+from dlinkpred.engine.execution import compute
+from dlinkpred.io.pieces import map_pieces
+from dlinkpred.io.readers import PairOptions, Source, open_source
+from dlinkpred.options.reading import ReadOptions
 
 
 @dataclass
@@ -19,7 +22,7 @@ class Content:
 
     @property
     def notes(self):
-        return "; ".join(self.source.notes)
+        return "; ".join([*self.source.ignored(self.source.kind), *self.source.notes])
 
     def nodes(self, side="source"):
         table = getattr(self.source, f"{side}_nodes")
@@ -27,9 +30,15 @@ class Content:
 
 
 def drain(source):
-    parts = [piece() for piece in source.pieces]
+    parts = compute(map_pieces(source, lambda rows: rows))
     rows = [row for part in parts for row in part.table.to_pylist()]
+    if any(part.weighted for part in parts):
+        source.unused_weights = ("weight",)
     return Content(source, rows, sum((part.dropped for part in parts), Counter()), len(parts))
+
+
+def open_pairs(data, columns, where=None, **options):
+    return open_source(data, PairOptions(preferred=columns, where=where, **options))
 
 
 def read(data, **options):

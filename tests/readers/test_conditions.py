@@ -94,5 +94,5 @@ def test_positive_marks_the_rows_that_where_keeps(write):
     ids=lambda condition: condition[:20],
 )
 def test_anything_else_is_refused(write, condition):
-    with pytest.raises(InputError, match="--where"):
+    with pytest.raises(InputError, match="`where`"):
         read(write("user,item,n\na,x,5\n"), where=condition)

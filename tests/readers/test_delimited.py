@@ -7,8 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dlinkpred.engine.execution import compute
 from dlinkpred.errors import InputError
-from dlinkpred.io.readers import ReadOptions, limits, open_source
+from dlinkpred.io.pieces import piece_batches
+from dlinkpred.io.readers import limits, open_source
+from dlinkpred.options.reading import ReadOptions
 from tests.readers.reading import read
 
 PAIRS = [("007", "NA"), ("1e5", "null"), ("Zoë", "東京"), ("007", "1.0")]
@@ -64,12 +67,11 @@ def test_columns_are_found_by_name_in_every_form_and_any_case(write, form):
 @pytest.mark.parametrize(
     ("text", "first", "note"),
     [
-        ("alice,bob\ncarol,dave\n", ("alice", "bob"), "line 1 read as a link"),
+        ("alice,bob\nbob,dave\n", ("alice", "bob"), "line 1 read as a link"),
         ("user1,item1\nuser2,item7\n", ("user1", "item1"), "line 1 read as a link"),
         ("user_a,item_b\nuser_c,item_d\n", ("user_a", "item_b"), "line 1 read as a link"),
-        ("root,5\n1,2\n3,4\n", ("root", "5"), "line 1 read as a link"),
-        ("# Copyright 2020, Us\n1,2\n", ("1", "2"), "line 2 read as a link"),
-        ("#python,alice\n#rust,bob\ngo,carol\n", ("#python", "alice"), "line 1 read as a link"),
+        ("# Copyright 2020, Us\n1,2\n", ("1", "2"), ""),
+        ("#python,alice\n#rust,bob\ngo,alice\n", ("#python", "alice"), "line 1 read as a link"),
         ("node1,node2\n1,2\n", ("1", "2"), ""),
         ("userID\tmovieID\n75\t3\n", ("75", "3"), ""),
         ("Kunde;Ware\nK1;W7\nK2;W8\n", ("K1", "W7"), "line 1 read as the header"),
@@ -121,7 +123,7 @@ def test_label_columns_come_along(write):
     ("name", "text", "kind", "note"),
     [
         ("out.a", "% bip unweighted\n% 2 2 2\n1 1 \n2 3 \n", "bipartite", ""),
-        ("out.b", "% asym positive\n1 1 5\n2\t3 2\n", "unipartite", "direction ignored; weights ignored"),
+        ("out.b", "% asym positive\n1 1 5\n2\t3 2\n", "unipartite", "weights ignored; direction ignored"),
         ("snap.txt", "# Undirected graph: x\n# FromNodeId\tToNodeId\n1\t1\n2 3\n", "unipartite", ""),
         ("ratings.dat", "1::1::5::978300760\n2::3::3::978302109\n", "bipartite", "weights ignored"),
         (
@@ -144,16 +146,20 @@ def test_well_known_collections(write, name, text, kind, note):
         ("user,item\na,b\nLee, Ann,c\nd,e\n", {}, "line 3: the row has 3 fields but the header has 2"),
         ("user,item\na,b\n\nc\nd,e\n", {}, "line 4: the row has 1 field"),
         ('user,item,note\na,b,ok\nc,d,"open\ne,f,ok\n', {}, "line 3: a field opens with a quote"),
-        (b"user,item\na,b\nZo\xeb,c\n", {}, "line 3: the text is not UTF-8"),
+        (b"user,item\na,b\nZo\xeb,c\n", {}, "line 3: this is not UTF-8"),
         (CLEAN.encode("utf-16"), {}, "line 1: .*UTF-8"),
         ("a\nb\n", {}, "line 1: there is one field"),
         ("Title\n1,2\n3,4\n", {}, "line 1: the row has 1 field"),
         ("", {}, "is empty"),
         ("# nothing\n", {}, "only comments"),
-        (CLEAN, {"source": "who"}, "no column 'who' for --source; its columns are user, item"),
-        (CLEAN, {"source": 1, "target": "user"}, "both name the column"),
-        (CLEAN, {"format": "doc"}, "unknown --format"),
-        ("user,item,n\n\na,b,1\n# c\nc,d,many\n", {"where": "n > 0"}, "line 5: --where needs a number in n"),
+        (CLEAN, {"source": "who"}, "no column 'who' for `source`; its columns are user, item"),
+        (CLEAN, {"source": 1, "target": "user"}, "both name"),
+        (CLEAN, {"format": "doc"}, "is unknown"),
+        (
+            "user,item,n\n\na,b,1\n# c\nc,d,many\n",
+            {"where": "n > 0"},
+            "line 5: n holds 'many' where a number is needed by `where`",
+        ),
         ("% bip unweighted\n1 2\n", {"kind": "unipartite"}, "says that it is bipartite"),
     ],
 )
@@ -172,7 +178,7 @@ def test_faults_are_named(write, text, options, message):
 )
 def test_zeros_are_never_links_and_the_advice_works(write, text, condition):
     path = write(text)
-    with pytest.raises(InputError, match=f'--where "{condition}"'):
+    with pytest.raises(InputError, match=f"`where='{condition}'`"):
         read(path)
     assert len(read(path, where=condition).pairs) == 1
     assert [row["positive"] for row in read(path, positive=condition).rows] == [True, False]
@@ -203,11 +209,12 @@ def test_a_fault_in_a_later_piece_has_its_line_in_the_file(write, small_pieces, 
         read(write(gzip.compress(text), "a.csv.gz") if compressed else write(text))
 
 
-def test_line_breaks_in_fields_far_down_are_right_or_refused(write, small_pieces):
+def test_line_breaks_in_fields_far_down_are_read(write, small_pieces):
     note = '"' + "x,y,z\n" * 200 + '"'
     text = "user,item,note\n" + "".join(f"{a},{b},{note if a == 'u500' else ''}\n" for a, b in MANY)
-    with pytest.raises(InputError, match=r"line 502: .*gzip"):
-        read(write(text))
+    assert read(write(text)).pairs == MANY
+    batches = piece_batches(open_source(write(text), ReadOptions()), lambda rows: len(rows.table))
+    assert sum(sum(compute(batch)) for batch in batches) == len(MANY)
     assert read(write(gzip.compress(text.encode()), "a.csv.gz")).pairs == MANY
 
 

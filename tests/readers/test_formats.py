@@ -70,7 +70,7 @@ def test_matlab(tmp_path):
     assert sorted(read(path).pairs) == [("1", "2"), ("2", "1")]
     assert read(path, source="group").pairs == [("1", "1"), ("2", "2")]
     scipy.io.savemat(path, {"x": np.eye(2), "y": np.eye(2)})
-    with pytest.raises(InputError, match="x, y; name one with --source"):
+    with pytest.raises(InputError, match="x, y; name one, as in `source='x'`"):
         read(path)
     scipy.io.savemat(path, {"Problem": {"name": "p", "A": scipy.sparse.csc_array(np.eye(1, 2))}})
     assert read(path).pairs == [("1", "1")]
@@ -99,7 +99,7 @@ def test_a_matrix_without_labels_is_numbered_from_one(write):
 def test_a_matrix_with_the_same_labels_on_both_sides(write):
     assert read(write(",a,b\na,0,1\nb,1,0\n")).source.kind == "unipartite"
     path = write(",a,b\na,0,1\nb,0,0\n")
-    with pytest.raises(InputError, match="--kind"):
+    with pytest.raises(InputError, match="`kind"):
         read(path)
     assert read(path, kind="unipartite").pairs == [("a", "b")]
 
@@ -120,7 +120,7 @@ def test_transactions_are_numbered_by_line_across_pieces(write, small_pieces):
 
 def test_format_settles_what_an_ending_cannot(write):
     path = write("5 6\n7 8\n", "a.dat")
-    with pytest.raises(InputError, match="--format text or --format fimi"):
+    with pytest.raises(InputError, match="`format='text'` or `format='fimi'`"):
         read(path)
     assert read(path, format="text").pairs == [("5", "6"), ("7", "8")]
     assert read(path, format="fimi").pairs == [("1", "5"), ("1", "6"), ("2", "7"), ("2", "8")]
@@ -143,13 +143,13 @@ def test_xlsx(tmp_path):
     [
         ("a.net", PAJEK + "*Edges\n1 5\n", {}, "line 9: '5' is not a vertex number from 1 to 4"),
         ("a.net", PAJEK + "*Matrix\n0 1\n", {}, "2 entries, not 4 × 4"),
-        ("a.net", "*Vertices 3 2\n*Edges\n1 2\n", {}, "same side; give --kind unipartite"),
-        ("a.net", PAJEK + "*Edges\n1 2\n", {"kind": "bipartite"}, "leave out --kind"),
-        ("a.net", PAJEK, {"where": "a = 1"}, "leave out --where"),
+        ("a.net", "*Vertices 3 2\n*Edges\n1 2\n", {}, "same side; give `kind='unipartite'`"),
+        ("a.net", PAJEK + "*Edges\n1 2\n", {"kind": "bipartite"}, "leave out `kind`"),
+        ("a.net", PAJEK, {"where": "a = 1"}, "leave out `where`"),
         ("a.cxt", CONTEXT.replace(".x", ".x."), {}, "line 12: the row should be 2 characters"),
         ("a.cxt", CONTEXT.replace("dog", "frog"), {}, "several nodes have the id 'frog'"),
-        ("a.cxt", CONTEXT, {"kind": "unipartite"}, "leave out --kind"),
-        ("a.dat", "1 2 3\n4\n", {"format": "fimi", "kind": "unipartite"}, "leave out --kind"),
+        ("a.cxt", CONTEXT, {"kind": "unipartite"}, "leave out `kind`"),
+        ("a.dat", "1 2 3\n4\n", {"format": "fimi", "kind": "unipartite"}, "leave out `kind`"),
         ("a.csv", ",x,y\na,1,0\nb,1\n", {}, "line 3: the row has 1 entries"),
         ("a.gml", GML[:-9], {}, "not valid GML"),
         ("a.graphml", "<graphml>", {}, "not valid GraphML .*line 1"),
@@ -157,12 +157,12 @@ def test_xlsx(tmp_path):
             "a.mtx",
             "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n",
             {},
-            "square: give --kind",
+            "square: give `kind",
         ),
         ("a.mat", "nothing", {}, "not valid MATLAB"),
         ("a.xlsx", "nothing", {}, "not valid xlsx"),
         ("a.parquet", "nothing", {}, "not valid Parquet"),
-        ("a.json", '{"a": 1, "b": 2}', {}, "not supported"),
+        ("a.json", '[{"a": 1, "b": 2}]', {}, "line 1: .*JSON lines"),
     ],
 )
 def test_faults_are_named(write, name, text, options, message):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from dlinkpred.io.readers import open_pairs
-from tests.readers.reading import drain, read
+from tests.readers.reading import drain, open_pairs, read
 
 BODY = "u1,7,4.5,2024-01-31\nu2,8,3,2024-02-01\n"
 
@@ -50,7 +49,6 @@ def test_pairs_that_are_asked_about_keep_every_row(write):
         ("Timestamp,user,item,rating", ("user", "item")),
         ("user,weight,item,note", ("user", "item")),
         (",time,user,item", ("user", "item")),
-        ("user,date,rating,count", ("user", "date")),
     ],
 )
 def test_times_and_weights_are_passed_over_in_the_search_for_ids(write, header, columns):

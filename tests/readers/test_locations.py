@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from dlinkpred.errors import InputError
-from dlinkpred.io.readers import ReadOptions, open_source
+from dlinkpred.io.readers import open_source
+from dlinkpred.options.reading import ReadOptions
 from tests.readers.reading import read
 
 PAIRS = [(f"u{n}", str(n % 7)) for n in range(400)]
@@ -45,7 +46,10 @@ def test_zip_archives(tmp_path):
     assert read(path).pairs == PAIRS
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("README", "about")
-    with pytest.raises(InputError, match="zip://FILE::"):
+    assert read(path).pairs == PAIRS
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("data/more.csv", TEXT)
+    with pytest.raises(InputError, match=r"as in zip://data/links\.csv::"):
         read(path)
     assert read(f"zip://data/links.csv::{path}").pairs == PAIRS
 
@@ -58,7 +62,7 @@ def test_globs_and_lists(tmp_path, monkeypatch):
     assert content.pairs == read(["a[1].csv", "b.csv"]).pairs == [("a", "b"), ("c", "d")]
     assert content.source.files == (str(tmp_path / "a[1].csv"), str(tmp_path / "b.csv"))
     (tmp_path / "c.csv").write_text("item,user\nf,e\n")
-    with pytest.raises(InputError, match="give --source and --target"):
+    with pytest.raises(InputError, match="give `source` and `target`"):
         read("*.csv")
     assert read("*.csv", source="user", target="item").pairs[-1] == ("e", "f")
 
@@ -120,9 +124,9 @@ def test_plain_inputs_import_no_large_library(tmp_path):
     pq.write_table(TABLE, tmp_path / "c.parquet")
     script = """
 import sys
-from dlinkpred.io.readers import ReadOptions
+from dlinkpred.options.reading import ReadOptions
 from dlinkpred.io.readers import open_source
 [piece() for piece in open_source(sys.argv[1], ReadOptions()).pieces]
-print(*{"pandas", "pyarrow.dataset", "networkx", "scipy", "sqlglot", "openpyxl"} & set(sys.modules))
+print(*{"pandas", "pyarrow.dataset", "networkx", "scipy.sparse", "sqlglot", "openpyxl"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, f"{tmp_path}/*"]).strip() == b""

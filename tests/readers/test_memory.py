@@ -83,14 +83,14 @@ def test_graphs():
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (np.eye(2), {}, "is square: give --kind"),
+        (np.eye(2), {}, "is square: give `kind"),
         (DENSE, {"kind": "unipartite"}, "not square"),
         (np.zeros(3), {}, "shape"),
         (nx.Graph([(1, "1")]), {}, "several nodes have the id '1'"),
-        (nx.Graph([(1, 2)]), {"kind": "bipartite"}, "leave out --kind"),
+        (nx.Graph([(1, 2)]), {"kind": "bipartite"}, "leave out `kind`"),
         ([("a", "b"), ("c",)], {}, "item 2"),
         ([("a", "x", 1), ("b", "y", 0)], {}, "column3 = 1"),
-        (pa.table({"a": [[1]], "b": [2]}), {}, "cannot be read as text"),
+        (pa.table({"a": [[1]], "b": [2]}), {}, "explode"),
         (42, {}, "cannot read"),
     ],
 )

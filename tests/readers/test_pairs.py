@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from dlinkpred.errors import InputError
 from dlinkpred.io.escaping import escape_cells, unescape_cells
-from dlinkpred.io.readers import open_pairs, read_ids
-from tests.readers.reading import drain
+from dlinkpred.io.readers import read_ids
+from tests.readers.reading import drain, open_pairs
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_pairs_in_memory():
 
 def test_pairs_that_stand_for_links_respect_labels(write):
     path = write("user,item,label\na,x,1\nb,y,0\n")
-    with pytest.raises(InputError, match='--test-where "label = 1"'):
+    with pytest.raises(InputError, match="`test_where='label = 1'`"):
         open_pairs(path, ("user", "item"), links=True)
     assert drain(open_pairs(path, ("user", "item"), "label = 1", links=True)).pairs == [("a", "x")]
 

@@ -2,18 +2,7 @@
 
 from dlinkpred.io.readers.formats import FORMATS
 from dlinkpred.io.readers.limits import MAX_NODES
-from dlinkpred.io.readers.opening import open_pairs, open_source, read_ids
-from dlinkpred.io.readers.source import Kind, Piece, ReadOptions, Rows, Source
+from dlinkpred.io.readers.opening import open_source, read_ids
+from dlinkpred.io.readers.source import LinkRows, PairOptions, Piece, Source
 
-__all__ = [
-    "FORMATS",
-    "MAX_NODES",
-    "Kind",
-    "Piece",
-    "ReadOptions",
-    "Rows",
-    "Source",
-    "open_pairs",
-    "open_source",
-    "read_ids",
-]
+__all__ = ["FORMATS", "MAX_NODES", "LinkRows", "PairOptions", "Piece", "Source", "open_source", "read_ids"]

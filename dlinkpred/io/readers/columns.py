@@ -1,14 +1,9 @@
-"""Finds columns by name or number, and picks the two that hold the ids."""
+"""Finds columns by name or number."""
 
 import re
 from collections.abc import Sequence
 
-from dlinkpred.errors import InputError
-
-_USUAL_PAIRS = (("source", "target"), ("src", "dst"), ("from", "to"))
-_ROW_NUMBERS = ("", "unnamed: 0")
-WEIGHT_NAMES = ("weight", "weights", "rating", "count", "value", "score")
-_TIME_NAMES = ("date", "time", "datetime", "timestamp")
+from dlinkpred.errors import InputError, option
 
 
 def numbered_names(width: int) -> tuple[str, ...]:
@@ -33,13 +28,16 @@ def column_number(wanted: str | int) -> int | None:
     return int(number[1]) if number else None
 
 
-def require_column(place: str, names: Sequence[str], wanted: str | int, option: str) -> int:
+def require_column(place: str, names: Sequence[str], wanted: str | int, option_name: str) -> int:
     index = find_column(names, wanted)
     if index is None:
         listed = ", ".join(name[:40] for name in names[:20]) + (", …" if len(names) > 20 else "")
-        raise InputError(f"{place} has no column {wanted!r} for {option}; its columns are {listed}")
+        raise InputError(
+            f"{place} has no column {wanted!r} for {option(option_name)}; its columns are {listed}"
+        )
     if names.count(names[index]) > 1 and column_number(wanted) is None:
-        raise InputError(f"{place} has several columns named {wanted!r}; give {option} as column{index + 1}")
+        fix = f"call the first column{index + 1} in {option(option_name)}"
+        raise InputError(f"{place} has several columns named {wanted!r}; {fix}")
     return index
 
 
@@ -48,34 +46,8 @@ def find_pair(names: Sequence[str], wanted: Sequence[str]) -> tuple[int, int] | 
     return None if source is None or target is None or source == target else (source, target)
 
 
-def id_columns(
-    place: str, names: Sequence[str], source: str | int | None, target: str | int | None
-) -> tuple[int, int]:
-    if len(names) < 2:
-        raise InputError(f"{place} has fewer than two columns, but a link needs a source and a target")
-    first, second = _default_pair(names)
-    given = [
-        None if wanted is None else require_column(place, names, wanted, option)
-        for wanted, option in ((source, "--source"), (target, "--target"))
-    ]
-    source_index = given[0] if given[0] is not None else first if given[1] != first else second
-    target_index = given[1] if given[1] is not None else second if source_index != second else first
-    if source_index == target_index:
-        raise InputError(f"--source and --target both name the column {names[source_index]!r} of {place}")
-    return source_index, target_index
-
-
-def _default_pair(names: Sequence[str]) -> tuple[int, int]:
-    for usual in _USUAL_PAIRS:
-        if pair := find_pair(names, usual):
-            return pair
-    folded = [name.strip().casefold() for name in names]
-    # In CTD's files and their like, the first two columns are the name and the id of the same thing.
-    stems = [re.sub(r"[ _]?(id|name)$", "", name) for name in folded[:2]]
-    keys = [index for index, name in enumerate(folded) if name.endswith("id")]
-    if stems[0] == stems[1] and len(keys) >= 2 and keys[0] < 2 <= keys[1]:
-        return keys[0], keys[1]
-    first = int(len(names) > 2 and folded[0] in _ROW_NUMBERS)
-    rest = range(first, len(names))
-    ids = [index for index in rest if folded[index] and folded[index] not in WEIGHT_NAMES + _TIME_NAMES]
-    return (ids[0], ids[1]) if len(ids) > 1 and all(folded[first : first + 2]) else (first, first + 1)
+def spelled(names: Sequence[str], index: int) -> str:
+    """A name that finds the column, in an option and in a condition."""
+    name = names[index]
+    is_plain = name.isidentifier() and names.count(name) == 1 and name.casefold() != "exists"
+    return name if is_plain else f"column{index + 1}"

@@ -1,117 +1,116 @@
-"""Tables of links as delimited text, among them the edge lists of SNAP, KONECT, MovieLens and CTD."""
+"""Tables of links as delimited text."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.blocks import Block, range_block, stream_blocks
-from dlinkpred.io.readers.dialect import UNCLOSED_QUOTE
+from dlinkpred.io.readers.ends import MATRIX_ADVICE
 from dlinkpred.io.readers.fields import records, split_fields, without_comments
 from dlinkpred.io.readers.files import InputFile
+from dlinkpred.io.readers.header import column_of
 from dlinkpred.io.readers.layout import Head, Layout
+from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.selection import Selection
-from dlinkpred.io.readers.source import Kind, Piece, ReadOptions, Rows, Source
+from dlinkpred.io.readers.source import LinkRows, PairOptions, Source
+from dlinkpred.io.readers.text_blocks import TextBlock, text_source
+from dlinkpred.options.reading import ReadOptions
+from dlinkpred.text import format_table
 
-_KONECT_NAMES = ("source", "target", "weight", "timestamp")
-_MOVIELENS_NAMES = ("userId", "movieId", "rating", "timestamp")
+_LISTS_ADVICE = f"If each line lists a node and then its neighbours, give {option('format', 'adjacency')}. "
 
 
 @dataclass(frozen=True)
 class _Reader:
-    file: InputFile
     layout: Layout
-    selection: Selection
+    plan: ColumnPlan
 
-    def read_range(self, start: int, stop: int) -> Rows:
-        block = range_block(self.file, start, stop)
-        if block.offset < self.layout.start:
-            block = Block(self.file, self.layout.start, block.content[self.layout.start - block.offset :])
-        return self.read_block(block, cut_blindly=stop < (self.file.size or 0))
-
-    def read_block(self, block: Block, cut_blindly: bool = False) -> Rows:
-        needed, ids = self.selection.needed, self.selection.ids
+    def __call__(self, block: TextBlock) -> LinkRows:
+        needed = self.plan.needed
+        ids = [index for index in self.plan.ids if index in needed] or needed
         content, dropped = without_comments(block.content, self.layout)
         with block.naming_lines():
-            try:
+            table = split_fields(content, self.layout, needed, ids)
+            if self._may_repeat_header(table.column(needed.index(max(ids))), max(ids)):
+                content, dropped = without_comments(block.content, self.layout, headers=True)
                 table = split_fields(content, self.layout, needed, ids)
-                if self._may_repeat_header(table):
-                    content, dropped = without_comments(block.content, self.layout, headers=True)
-                    table = split_fields(content, self.layout, needed, ids)
-            except RowError as error:
-                if cut_blindly and error.cause == UNCLOSED_QUOTE:
-                    advice = "; if fields hold line breaks, gzip the file so that it is read in order"
-                    raise RowError(error.row, error.cause + advice) from None
-                raise
             try:
-                return self.selection.rows(dict(zip(needed, table.columns)), dropped)
+                return self.plan.rows(table.columns, dropped)
             except RowError as error:
                 line, _ = next(islice(records(content, self.layout, ids), error.row, None))
                 raise RowError(line, error.cause) from None
 
-    def _may_repeat_header(self, table: pa.Table) -> bool:
+    def _may_repeat_header(self, column: pa.ChunkedArray, index: int) -> bool:
         """As in files that were joined end to end. One column is far quicker to search than the text."""
-        if not self.layout.header_line:
+        name = self.layout.names[index]
+        if not self.layout.header_line or not name[:1].isalpha() or not arrow.may_hold_letters(column):
             return False
-        index = max(self.selection.ids)
-        column = arrow.as_text(table.column(self.selection.needed.index(index)))
-        return bool(pc.any(pc.equal(column, arrow.string(self.layout.names[index]))).as_py())
+        return bool(pc.any(pc.equal(arrow.as_text(column), arrow.string(name))).as_py())
 
 
 def open_delimited(file: InputFile, head: Head, options: ReadOptions) -> Source:
-    layout, kind, notes = _conventions(file, head, options)
-    selection = Selection(
-        file.name, layout.names, options, lambda index: arrow.strings(head.column(index)), escaped=True
+    layout = head.layout
+    may_list = not layout.named and layout.dialect.delimiter in " \t" and not isinstance(options, PairOptions)
+    if may_list and options.target is None and len({len(row) for row in head.rows} - {1}) > 1:
+        fix = (
+            f"{_LISTS_ADVICE}If it lists the items of a transaction, give {option('format', 'fimi')}. "
+            "Otherwise start each line that is no link with #, put ids with spaces in quotes, and give "
+            f"{option('source', 1)} {option('target', 2)}"
+        )
+        raise _refusal(file, head, "the rows differ in length", fix)
+    if not layout.named and len(head.rows[0]) == 1:
+        fix = "Start each line that is no link, such as a title or a count, with #"
+        raise _refusal(file, head, "the row has 1 field", f"{_LISTS_ADVICE}{fix}" if may_list else fix)
+    if head.is_unsure and not isinstance(options, PairOptions):
+        raise _refusal(file, head, "cannot tell whether this is a header or a link", _either("is a header"))
+    advice = ""
+    if len(head.top) == 2 and len(layout.names) > 3:
+        advice = f"If the two rows hold the sources and the targets, give {option('format', 'edge-index')}. "
+    elif len(layout.names) > 3:
+        advice = (_LISTS_ADVICE if may_list else "") + MATRIX_ADVICE
+    plan = ColumnPlan(
+        file.name,
+        layout.names,
+        options,
+        lambda index: pa.chunked_array([arrow.strings(column_of(head.rows, index))]),
+        is_text_file=True,
+        constants=file.partition,
+        advice=advice,
     )
-    reader = _Reader(file, layout, selection)
-    by_range = file.splittable and not layout.multiline and b"\n" in file.read(0, layout.start + 2**16)
-    pieces: Iterable[Piece]
-    if by_range:
-        size = file.size or 0
-        count = -(-size // _piece_bytes(head))
-        cuts = [size * part // count for part in range(count + 1)]
-        pieces = [partial(reader.read_range, start, stop) for start, stop in pairwise(cuts)]
-    else:
-        blocks = stream_blocks(file, layout.start, _piece_bytes(head), layout.dialect.quoted)
-        pieces = (partial(reader.read_block, block) for block in blocks)
-    portable = by_range and file.shared
-    return Source(
-        pieces, portable=portable, kind=kind, columns=selection.columns, notes=notes + selection.notes
-    )
-
-
-def _piece_bytes(head: Head) -> int:
-    """Short rows make smaller pieces."""
+    # Short rows make smaller pieces.
     row_bytes = sum(len(cell) + 1 for row in head.rows for cell in row) / max(1, len(head.rows))
-    return min(limits.PIECE_BYTES, int(max(row_bytes, 8) * limits.PIECE_ROWS))
+    size = min(limits.PIECE_BYTES, int(max(row_bytes, 8) * limits.PIECE_ROWS))
+    text = text_source(file, _Reader(layout, plan), layout.start, size, layout.dialect.quoted)
+    source = plan.source(text.pieces, portable=text.portable, in_order=text.in_order, kind=options.kind)
+    if text.in_order and any("\n" in cell for row in head.rows for cell in row):
+        source = replace(source, portable=False)
+    return replace(source, notes=head.notes, doubt=_count_line(file, head, options))
 
 
-def _conventions(
-    file: InputFile, head: Head, options: ReadOptions
-) -> tuple[Layout, Kind | None, tuple[str, ...]]:
-    """What the well-known collections say about their files, in comments or by their layout."""
-    layout, width = head.layout, len(head.layout.names)
-    comments = "\n".join(head.comments)
-    if konect := re.match(r"% *(sym|asym|bip)\b", comments):
-        kind: Kind = "bipartite" if konect[1] == "bip" else "unipartite"
-        if options.kind not in (None, kind) and konect[1] != "asym":
-            raise InputError(f"{file.name}, line 1: the file says that it is {kind}; leave out --kind")
-        layout = replace(layout, names=_KONECT_NAMES[:width] + layout.names[4:])
-        directed, notes = konect[1] == "asym", head.notes if head.layout.header_line else ()
-    elif snap := re.search(r"(?im)^# *(un)?directed graph|^# *FromNodeId\sToNodeId", comments):
-        kind, directed, notes = "unipartite", not snap[1], head.notes
-    elif layout.dialect.delimiter == "::" and width == 4 and not layout.named:
-        layout, kind, directed = replace(layout, names=_MOVIELENS_NAMES), "bipartite", False
-        notes = head.notes
-    else:
-        return layout, options.kind, head.notes
-    kind = options.kind or kind
-    return layout, kind, notes + ("direction ignored",) * (directed and kind == "unipartite")
+def _count_line(file: InputFile, head: Head, options: ReadOptions) -> tuple[int, str] | None:
+    """A first line such as `12 24` may give the numbers of nodes and of links."""
+    cells = [cell for row in head.rows for cell in row[:2]]
+    if options.header is not None or head.layout.named or isinstance(options, PairOptions) or len(cells) < 6:
+        return None
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in [*cells, head.rows[0][-1]]):
+        return None
+    first = list(map(int, head.rows[0]))
+    if len(first) > 3 or max(first[:-1]) < max(map(int, cells[2:])):
+        return None
+    error = _refusal(file, head, "this may count the nodes and the links", _either("counts them"))
+    return first[-1] + 1, str(error)
+
+
+def _either(what: str) -> str:
+    return f"Give {option('header', True)} if it {what}, or {option('header', False)} if it is a link"
+
+
+def _refusal(file: InputFile, head: Head, cause: str, fix: str) -> InputError:
+    rows = [[cell[:24] for cell in row[:12]] for row in head.top[:4]]
+    width = max(map(len, rows))
+    table = format_table([""] * width, [row + [""] * (width - len(row)) for row in rows])
+    return InputError(f"{file.name}, line {head.line}: {cause}. The file starts with{table}\n{fix}")

@@ -1,24 +1,22 @@
 """How delimited text marks its fields and comments, and how to tell that from its first lines."""
 
-import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from statistics import mode
 
-from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.header import usual_width
 from dlinkpred.io.readers.problems import RowError
 
-Record = tuple[int, list[str]]
+type Record = tuple[int, list[str]]
 """The index of a row's first line, and its cells."""
-LineTest = Callable[[str], bool]
+type LineTest = Callable[[str], bool]
 
 DELIMITERS = ("\t", "::", ",", ";", "|", " ")
 COMMENT_MARKS = "#%"
-UNCLOSED_QUOTE = 'a field opens with a quote but does not end with one; write a quote inside quotes as ""'
-_SAMPLE_ROWS = 200
+_UNCLOSED_QUOTE = 'a field opens with a quote but does not end with one; write a quote inside quotes as ""'
+_SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -26,37 +24,50 @@ class Dialect:
     delimiter: str
     """A space stands for any run of spaces and tabs."""
     quoted: bool = True
+    missing: str | None = None
+    """What stands, without quotes, for no value: R's NA, where all text is in quotes."""
 
     @property
     def separator(self) -> str:
-        """One character that stands for the delimiter, since parsers take no more."""
+        """One character that stands for the delimiter, since Arrow takes no more."""
         return "\x1f" if self.delimiter == "::" else self.delimiter
 
-    def records(self, lines: Iterable[str], skip: LineTest | None = None) -> Iterator[Record]:
-        """The rows that are not blank. Raises RowError."""
-        start = 0
+    def records(self, lines: Sequence[str], skip: LineTest | None = None) -> Iterator[Record]:
+        """The rows that are not blank. Raises RowError.
 
-        def prepared() -> Iterator[str]:
-            for index, line in enumerate(lines):
-                if index == start:  # the other lines continue a quoted field
-                    line = "" if skip and skip(line) else self._simplified(line)
-                yield line + "\n"
+        The csv module would need its limit on fields raised for the whole process, and forgets the quotes.
+        """
+        ends, pad = (" \t", "[ \t]*+") if self.delimiter == " " else (self.delimiter[0], " *+")
+        quoted = r'"((?:[^"]++|"")*+)"|"((?:[^"\\\n]|\\.)*+)"'
+        field = re.compile(rf'{pad}(?:{quoted}|(?!")([^{ends}\n]*+))(?:{pad}(\n)| *[{ends}])')
+        text, position, index = "\n".join(lines) + "\n", 0, 0
+        while index < len(lines):
+            line, start = lines[index], position
+            position += len(line) + 1
+            if skip and skip(line):
+                cells: list[str] = []
+            elif self.quoted and '"' in line:
+                cells, position, match = [], start, None
+                while not (match and match[4]):
+                    if not (match := field.match(text, position)):
+                        raise RowError(index, _UNCLOSED_QUOTE)
+                    cells.append(self._cell(*match.groups()[:3]))
+                    position = match.end()
+            else:
+                parts = re.findall(r"[^ \t]+", line) if self.delimiter == " " else line.split(self.delimiter)
+                cells = ["" if part == self.missing else part.strip() for part in parts]
+            if any(cells):
+                yield index, cells
+            index += text.count("\n", start, position)
 
-        csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
-        quote = '"' if self.quoted else None
-        reader = csv.reader(
-            prepared(), delimiter=self.separator, quotechar=quote, skipinitialspace=True, strict=True
-        )
-        try:
-            for record in reader:
-                cells = [cell.strip() for cell in record]
-                if any(cells):
-                    yield start, cells
-                start = reader.line_num
-        except csv.Error:
-            raise RowError(start, UNCLOSED_QUOTE) from None
+    def _cell(self, doubled: str | None, escaped: str | None, bare: str) -> str:
+        if doubled is not None:
+            return doubled.replace('""', '"').strip()
+        if escaped is not None:
+            return escaped.replace('\\"', '"').strip()
+        return "" if bare == self.missing else bare.strip()
 
-    def sample(self, lines: Iterable[str], skip: LineTest | None = None) -> list[Record]:
+    def sample(self, lines: Sequence[str], skip: LineTest | None = None) -> list[Record]:
         """The first rows, up to any faulty one: the pieces report that."""
         records: list[Record] = []
         with suppress(RowError):
@@ -69,20 +80,7 @@ class Dialect:
     def is_comment(self, line: str, marks: str, width: int) -> bool:
         """A row such as `#python,alice` is a link, unless its mark is one of `marks`."""
         line = line.lstrip(" ")
-        if not is_marked(line):
-            return False
-        if line[0] in marks or is_remark(line):
-            return True
-        return line.count(self.delimiter) + 1 != width and len(self.cells(line)) != width
-
-    def _simplified(self, line: str) -> str:
-        if self.delimiter == " ":
-            return line.replace("\t", " ").strip(" ")
-        line = line.replace(self.delimiter, self.separator)
-        if not self.quoted or '" ' not in line:
-            return line
-        # The csv module allows spaces before an opening quote, but not after a closing one.
-        return re.sub(f'((?:^|[{self.separator}]) *"(?:[^"]|"")*+(?:"|$)) *', r"\1", line)
+        return is_marked(line) and (line[0] in marks or is_remark(line) or len(self.cells(line)) != width)
 
 
 def is_marked(line: str) -> bool:
@@ -94,14 +92,21 @@ def is_remark(line: str) -> bool:
     return is_marked(line) and line.lstrip(" ")[1:2] in " \t" + COMMENT_MARKS
 
 
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """Of equally common widths the last wins, since titles come first."""
+    return mode(len(row) for row in reversed(rows))
+
+
 def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) -> tuple[Dialect, int] | None:
     """The dialect that cuts the most rows into the same number of fields, and that number."""
     text = "\n".join(line for line in lines if not skip(line))
     only_numbers = re.fullmatch(r"[-+.0-9\s]*", text) and "\t\t" not in text
+    bare = re.sub(r'"(?:\\"(?=[^\n]*")|[^"])*+"|NA|NaN|Inf|TRUE|FALSE|\de', "", text)
+    missing = "NA" if '"' in text and not re.search(r"[^\W\d]", bare) else None
     candidates = []
     for candidate in [delimiter] if delimiter else [each for each in DELIMITERS if each in text]:
         quoted = candidate != "::" and not (candidate == "\t" and _has_plain_quotes(lines, skip))
-        dialect = Dialect(candidate, quoted)
+        dialect = Dialect(candidate, quoted, missing)
         rows = [cells for _, cells in dialect.sample(lines, skip)]
         if split := [row for row in rows if len(row) > 1]:
             width = usual_width(split)
@@ -117,8 +122,7 @@ def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) 
 def _has_plain_quotes(lines: Sequence[str], skip: LineTest) -> bool:
     """Tab-separated files often know no quoting, and have fields such as `"Weird Al" Yankovic`."""
     try:
-        if any('"' in line for line in lines):
-            list(Dialect("\t").records(lines, skip))
+        list(Dialect("\t").records(lines, skip))
     except RowError as error:
         return re.search(r'(^|\t)"[^"\t]*" *[^"\t ]', lines[error.row]) is not None
     return False

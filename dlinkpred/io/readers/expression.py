@@ -1,8 +1,8 @@
-"""The conditions of --where and --positive: parsed by sqlglot, evaluated by Arrow, never run as code."""
+"""The conditions that pick rows: parsed by sqlglot, evaluated by Arrow, never run as code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 import sqlglot
 from sqlglot import exp
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
-from dlinkpred.io.readers.columns import require_column
+from dlinkpred.io.readers.columns import column_number, require_column
 from dlinkpred.io.readers.problems import RowError, excerpt
+from dlinkpred.io.readers.values import as_numbers, as_times, as_truths, holds_dates, holds_numbers, present
+from dlinkpred.io.readers.vocabulary import is_date
 
 Columns = Mapping[int, pa.ChunkedArray]
 
@@ -25,19 +27,19 @@ _COMPARISONS = {
     exp.GT: "greater",
     exp.GTE: "greater_equal",
 }
-_NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf))$"
-# Three digits after a comma could be thousands, and are refused.
-_DECIMAL_COMMA = r"^([+-]?\d+),(\d{1,2}|\d{4,})$"
-_NO_NUMBER = r"(?i)^(na|n/a|#n/a|nan|null|none|\\N)$"
-_TRUE, _FALSE = r"(?i)^(true|yes|1(\.0*)?)$", r"(?i)^(false|no|0(\.0*)?)$"
+_CONVERSIONS: dict[str, Callable[..., pa.ChunkedArray]] = {
+    "number": as_numbers,
+    "time": partial(as_times, calendar=True),
+    "truth": as_truths,
+}
 
 
 class Condition:
     """Holds only tuples and strings, so it pickles small."""
 
-    def __init__(self, text: str, option: str, place: str, names: Sequence[str]) -> None:
+    def __init__(self, text: str, option_name: str, place: str, names: Sequence[str]) -> None:
         self.columns: set[int] = set()
-        self._text, self._option, self._place, self._names = text, option, place, tuple(names)
+        self.text, self._option, self._place, self._names = text, option_name, place, tuple(names)
         try:
             statements = sqlglot.tokenize(text)
             if not statements:
@@ -52,11 +54,13 @@ class Condition:
             result = self._evaluate(self._tree, columns)
         except pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError:
             raise self._refusal(f"does not suit the types of the columns of {self._place}") from None
+        except RowError as error:
+            raise RowError(error.row, f"{error.cause} by {option(self._option)}") from None
         return pc.and_kleene(result, pc.is_valid(result))
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(
-            f"{self._option} {excerpt(self._text)} {cause}; compare columns as in "
+            f"{option(self._option)} {excerpt(self.text)} {cause}; compare columns as in "
             "\"rating >= 4 AND kind IN ('a', 'b') AND note IS NOT NULL\""
         )
 
@@ -95,11 +99,23 @@ class Condition:
         node = node.unnest()
         if isinstance(node, exp.Boolean):
             return "truth", str(node.this)
+        if (
+            isinstance(node, exp.Cast)
+            and node.this.is_string
+            and node.to.is_type(*exp.DataType.TEMPORAL_TYPES)
+        ):
+            return "time", self._seconds(node.this.name)
         if node.is_string:
-            return "text", node.name
+            return ("time", self._seconds(node.name)) if is_date(node.name) else ("text", node.name)
         if node.is_number:
             return "number", node.sql()
         return "column", self._column(node)
+
+    def _seconds(self, date: str) -> str:
+        try:
+            return repr(as_times(arrow.strings([date]), "it", calendar=True)[0].as_py())
+        except RowError as error:
+            raise InputError(f"{option(self._option)}: {error.cause}") from None
 
     def _column(self, node: Any) -> int:
         if isinstance(node, exp.Null):
@@ -107,9 +123,10 @@ class Condition:
         if not isinstance(node, exp.Column):
             raise self._refusal(f"holds {excerpt(node.sql())}, which is not supported")
         name = ".".join(part.name for part in node.parts)
-        index = require_column(
-            self._place, self._names, name, f"{self._option} (text goes in 'single quotes')"
-        )
+        try:
+            index = require_column(self._place, self._names, name, self._option)
+        except InputError as error:
+            raise InputError(f"{error}; text goes in 'single quotes'") from None
         self.columns.add(index)
         return index
 
@@ -121,22 +138,31 @@ class Condition:
         if operation == "not":
             return pc.invert(self._evaluate(parts[0], columns))
         if operation == "missing":
-            return pc.is_null(_values(columns[parts[0]]))
+            return pc.is_null(present(columns[parts[0]]))
         if operation == "like":
-            return pc.match_like(_values(arrow.as_text(columns[parts[0]])), parts[1], ignore_case=parts[2])
+            return pc.match_like(present(arrow.as_text(columns[parts[0]])), parts[1], ignore_case=parts[2])
         return self._compare(columns, *parts)
 
     def _compare(self, columns: Columns, function: str, kind: str, *operands: tuple) -> pa.ChunkedArray:
-        values = {index: _values(columns[index]) for role, index in operands if role == "column"}
-        if kind == "column":
+        values = {index: present(columns[index]) for role, index in operands if role == "column"}
+        is_equality = function in ("equal", "not_equal")
+        if kind == "column" and any(map(holds_dates, values.values())):
+            kind = "time"
+        elif kind == "column":
             all_text = all(map(arrow.is_text, values.values()))
-            any_text = any(map(arrow.is_text, values.values()))
-            kind = "number" if any_text and not (all_text and function in ("equal", "not_equal")) else "text"
+            kind = "text" if all_text and is_equality else "number"
+        elif kind == "text" and not is_equality:
+            self._refuse_text_order(values)
         if kind != "text":
-            convert = self._numbers if kind == "number" else self._truths
-            values = {index: convert(column, index) for index, column in values.items()}
-        if kind == "text" and any(value == "" for _, value in operands):
+            values = {
+                index: _CONVERSIONS[kind](column, self._names[index]) for index, column in values.items()
+            }
+        elif any(value == "" for _, value in operands):
             values = {index: arrow.as_text(column) for index, column in values.items()}
+        else:
+            values = {
+                index: c if holds_numbers(c) else present(arrow.as_text(c)) for index, c in values.items()
+            }
         column_type = next(iter(values.values())).type
         sides = [
             values[value] if role == "column" else _constant(value, column_type) for role, value in operands
@@ -145,47 +171,44 @@ class Condition:
             sides = [side.cast(pa.float64(), safe=False) for side in sides]
         return pc.call_function(function, sides)
 
-    def _numbers(self, column: pa.ChunkedArray, index: int) -> pa.ChunkedArray:
-        if pa.types.is_boolean(column.type):
-            return column.cast(pa.int64())
-        if not arrow.is_text(column):
-            return column
-        # Whole numbers first: long ids do not survive as floats.
-        for number_type in (pa.int64(), pa.float64()):
-            with suppress(pa.ArrowInvalid):
-                column[:100].cast(number_type)  # a cast that fails is slow, so let it fail early
-                return arrow.decoded(column.cast(number_type))
-        column = arrow.null_where(pc.match_substring_regex(column, _NO_NUMBER), column)
-        column = pc.replace_substring_regex(column, _DECIMAL_COMMA, r"\1.\2")
-        self._require(pc.match_substring_regex(column, _NUMBER), column, index, "a number")
-        return column.cast(pa.float64())
-
-    def _truths(self, column: pa.ChunkedArray, index: int) -> pa.ChunkedArray:
-        text = column.cast(pa.string())
-        true = pc.match_substring_regex(text, _TRUE)
-        self._require(pc.or_(true, pc.match_substring_regex(text, _FALSE)), text, index, "true or false")
-        return true
-
-    def _require(self, valid: pa.ChunkedArray, column: pa.ChunkedArray, index: int, expected: str) -> None:
-        if pc.all(valid).as_py() is False:
-            row = arrow.first_true(pc.invert(valid))
-            found = excerpt(column[row].as_py())
-            raise RowError(
-                row, f"{self._option} needs {expected} in {self._names[index]}, which holds {found}"
-            )
+    def _refuse_text_order(self, values: Columns) -> None:
+        """As text, 10 comes before 9."""
+        for index, column in values.items():
+            if holds_numbers(column) or holds_dates(column):
+                raise InputError(
+                    f"{option(self._option)} compares text with {self._names[index]}, which holds numbers or "
+                    "dates; write a number without quotes, and a date in full, as '2024-01-31'"
+                )
 
 
-def _values(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """An empty cell is a missing value."""
-    column = arrow.decoded(column)
-    if not arrow.is_text(column) and not pa.types.is_null(column.type):
-        return column
-    text = arrow.as_text(column)
-    return arrow.null_where(pc.equal(text, arrow.string("")), text)
+def rules_out(text: str, partition: Sequence[tuple[str, str]]) -> bool:
+    """Whether no row can meet the condition, given the values that some columns have in every row."""
+    names = [name for name, _ in partition]
+    columns = {
+        index: pa.chunked_array([arrow.strings([value])]) for index, (_, value) in enumerate(partition)
+    }
+    for part in _conjuncts(text):
+        # One that needs other columns, or has a fault, is left to the rows.
+        with suppress(InputError, RowError):
+            if not Condition(part, "where", "", names).holds(columns)[0].as_py():
+                return True
+    return False
+
+
+@lru_cache(maxsize=1)
+def _conjuncts(text: str) -> list[str]:
+    with suppress(sqlglot.errors.SqlglotError, RecursionError):
+        tree = sqlglot.condition(text).unnest()
+        parts = tree.flatten() if isinstance(tree, exp.And) else [tree]
+        # A column's number counts from the file's own first column.
+        return [
+            part.sql() for part in parts if not any(column_number(c.name) for c in part.find_all(exp.Column))
+        ]
+    return []
 
 
 def _constant(text: str, column_type: pa.DataType) -> pa.Scalar:
-    """In the column's type where it fits, so that dates, long integers and 32-bit floats compare right."""
+    """In the column's type where it fits, so that long integers and 32-bit floats compare right."""
     try:
         return arrow.strings([text]).cast(column_type)[0]
     except pa.ArrowInvalid:

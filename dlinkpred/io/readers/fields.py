@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from dlinkpred.graph import arrow
-from dlinkpred.io.readers.blocks import count_lines, cut_point, decode_lines, unix_lines
 from dlinkpred.io.readers.dialect import COMMENT_MARKS
-from dlinkpred.io.readers.header import is_number, trimmed
+from dlinkpred.io.readers.header import trimmed
 from dlinkpred.io.readers.layout import Layout
 from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.text_blocks import count_lines, cut_point, decode_lines, unix_lines
+from dlinkpred.io.readers.vocabulary import is_number
 
 # One odd line sends only this much text the slow way.
 _RETRY_BYTES = 2**18
@@ -81,9 +82,8 @@ def records(content: bytes, layout: Layout, ids: Sequence[int]) -> Iterator[tupl
         ambiguous = layout.dialect.delimiter == " " and len(cells) < width and not all(map(is_number, cells))
         if len(trimmed(cells)) > width or len(cells) <= max(ids) or ambiguous:
             expected = "the header has" if layout.named else "most rows have"
-            fix = (
-                "quote fields that hold the delimiter" if len(cells) > width else "mend it or start it with #"
-            )
+            fix = "quote fields that hold the delimiter, or" if len(cells) > width else "mend it, or"
+            fix += " start each line that is no link with #"
             count = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
             raise RowError(line, f"the row has {count} but {expected} {width}; {fix}")
         yield line, cells + [""] * (width - len(cells))
@@ -123,11 +123,17 @@ def _split_regular(content: bytes, layout: Layout, needed: Sequence[int]) -> pa.
                 newlines_in_values=has_quotes,
             ),
             convert_options=csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.string()),
+                null_values=[dialect.missing or ""],
+                strings_can_be_null=bool(dialect.missing),
+                quoted_strings_can_be_null=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
+    if dialect.missing:
+        table = arrow.table({name: pc.fill_null(table[name], arrow.string("")) for name in wanted})
     return None if _has_blank_row(table) else table
 
 

@@ -8,16 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from glob import has_magic
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+lazy import tarfile
 
 import fsspec
 import pyarrow as pa
 from fsspec.compression import compr
 from fsspec.implementations.local import LocalFileSystem
 
-from dlinkpred.errors import InputError
-from dlinkpred.io.readers import limits
+from dlinkpred.errors import InputError, option
+from dlinkpred.io.readers import lakes, limits
 from dlinkpred.storage import locate, shown
 
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "zip"}
@@ -33,6 +35,10 @@ class InputFile:
     base_name: str
     """In lower case, without the folder and the compression's ending."""
     compression: str | None = None
+    encoding: str | None = None
+    """If set, the bytes come as UTF-8."""
+    partition: tuple[tuple[str, str], ...] = ()
+    """The `key=value` names of the folders that it lies in."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -50,6 +56,8 @@ class InputFile:
                     stream = pa.CompressedInputStream(stream, "zstd")
                 elif self.compression:
                     stream = compr[self.compression](stream, mode="rb")
+                if self.encoding:
+                    stream = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), self.encoding, "utf-8")
             yield stack.enter_context(stream)
 
     def chunks(self, size: int, start: int = 0) -> Iterator[bytes]:
@@ -82,7 +90,7 @@ class InputFile:
 
     @property
     def splittable(self) -> bool:
-        return self.size is not None and not self.compression
+        return self.size is not None and not self.compression and not self.encoding
 
     @property
     def shared(self) -> bool:
@@ -90,12 +98,9 @@ class InputFile:
         return "memory://" not in self.url
 
     def _only_member(self, archive: zipfile.ZipFile) -> str:
-        members = [name for name in archive.namelist() if not name.endswith("/") and not _is_hidden(name)]
+        members = _without_documents(archive.namelist())
         if len(members) != 1:
-            raise InputError(
-                f"{self.name} holds {len(members)} files ({', '.join(members[:8])}); "
-                f"name one as zip://FILE::{self.name}"
-            )
+            raise _choice(self.name, "zip", members)
         return members[0]
 
 
@@ -123,25 +128,9 @@ def _expand(location: str) -> list[InputFile]:
             # Not every server honours ranges, and the `?` of a query is no glob.
             return [_describe(location, name, None)]
         if filesystem.isdir(path):
-            found = filesystem.find(path, detail=True)
-            found = {
-                member: info
-                for member, info in found.items()
-                if member.lower().endswith((".parquet", ".parq", ".pq"))
-                and not _is_hidden(member[len(path) :])
-            }
-            if not found:
-                raise InputError(f"{name} is a folder without Parquet files; name a file or a glob in it")
+            found = lakes.parts_in_folder(filesystem, path, name)
         elif has_magic(path) and not filesystem.exists(path):
-            found = filesystem.glob(path, detail=True)
-            # Spark and its like leave empty parts and marker files beside the data.
-            found = {
-                member: info
-                for member, info in found.items()
-                if info["type"] != "directory" and info["size"] != 0
-            }
-            if not found:
-                raise InputError(f"no file matches {name}")
+            found = lakes.parts_by_glob(filesystem, path, name)
         else:
             found = {path: filesystem.info(path)}
         files = []
@@ -151,7 +140,8 @@ def _expand(location: str) -> list[InputFile]:
                 if Path(member).exists() and not Path(member).is_file():
                     raise InputError(f"{name} is a pipe or a device; save its content as a file first")
                 info = {"size": Path(member).stat().st_size}  # of the file, not of a link to it
-            files.append(_describe(url, name if member == path else shown(url), info["size"]))
+            file = _describe(url, name if member == path else shown(url), info["size"])
+            files.append(file if member == path else replace(file, partition=lakes.partition_of(member)))
         return files
 
 
@@ -172,7 +162,12 @@ def _describe(url: str, name: str, size: int | None) -> InputFile:
     path = url.partition("?")[0] if _is_web(url) else url.partition("::")[0]
     base_name = path.rpartition("/")[2].lower()
     if re.search(r"\.(tar(\.\w+)?|tgz)$", base_name):
-        raise InputError(f"{name} is an archive; unpack it, or name a file in it as tar://FILE::{name}")
+        with (
+            InputFile(url, name, None, base_name).open() as stream,
+            tarfile.open(fileobj=stream, mode="r|*") as tar,
+        ):
+            members = [member.name for member in islice(tar, 100) if member.isfile()]
+        raise _choice(name, "tar", _without_documents(members) or members)
     stem, _, ending = base_name.rpartition(".")
     compression = _COMPRESSIONS.get(ending) if stem else None
     if size == 0:
@@ -190,8 +185,16 @@ def _is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
 
-def _is_hidden(path: str) -> bool:
-    return any(part.startswith((".", "_")) for part in path.split("/"))
+def _without_documents(members: list[str]) -> list[str]:
+    document = r"(?i)(^|/)(readme|licen[cs]e|meta\.)[^/]*$|/$"
+    return [name for name in members if not re.search(document, name) and not lakes.is_hidden(name)]
+
+
+def _choice(name: str, protocol: str, members: list[str]) -> InputError:
+    if not members:
+        return InputError(f"{name} is an archive without data")
+    listed = ", ".join(members[:8]) + (", …" if len(members) > 8 else "")
+    return InputError(f"{name} is an archive of {listed}; name one, as in {protocol}://{members[0]}::{name}")
 
 
 @contextmanager
@@ -201,6 +204,8 @@ def _reaching(name: str) -> Iterator[None]:
         yield
     except InputError, MemoryError:
         raise
+    except UnicodeError as error:
+        raise InputError(f"{name} does not have this {option('encoding')}: {error}") from None
     except FileNotFoundError:
         missing = "does not exist or cannot be reached" if "://" in name else "does not exist"
         raise InputError(f"{name} {missing}") from None

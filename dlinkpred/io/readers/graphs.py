@@ -1,39 +1,62 @@
-"""NetworkX graphs, and the GML and GraphML files that NetworkX reads."""
+"""NetworkX graphs, and the GML, GraphML and GEXF files that NetworkX reads."""
 
 import io
 import re
 import warnings
+from collections import Counter
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 from xml.parsers import expat
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 
 from dlinkpred.errors import InputError
-from dlinkpred.io.readers.blocks import whole_file
+from dlinkpred.graph import arrow
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.kinds import refuse_column_options
-from dlinkpred.io.readers.listed import Graph, named_nodes, node_table
+from dlinkpred.io.readers.listed import ListedGraph, named_nodes, node_table
 from dlinkpred.io.readers.problems import parsing
-from dlinkpred.io.readers.source import ReadOptions, Source
+from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.tables import python_column
+from dlinkpred.io.readers.text_blocks import decode, whole_file
+from dlinkpred.io.readers.vocabulary import TIMES, WEIGHTS
+from dlinkpred.options.reading import ReadOptions
 
 
-def open_graph(graph: Any, options: ReadOptions, place: str = "the graph", by_label: bool = False) -> Source:
-    """With `by_label`, the nodes are mere numbers and their `label` attributes name them."""
+def open_graph(graph: Any, options: ReadOptions, place: str = "the graph", named_by: str = "") -> Source:
+    """If the nodes are mere numbers, `named_by` is the attribute that names them."""
     refuse_column_options(place, options, "source_label", "target_label")
-    ids = [str(node) for node in graph]
-    is_target = _second_mode(graph)
+    values = python_column(list(graph))
+    ids = arrow.as_text(values).to_pylist()
+    position = {node: index for index, node in enumerate(graph)}
+    links = np.fromiter((position[end] for link in graph.edges() for end in link), np.int64)
+    is_target = _second_mode(graph, links)
     labels = _labels(graph, place, options, is_target)
-    if by_label:
-        nodes = named_nodes(place, ids, _attribute(graph, "label"))
+    if named_by:
+        nodes = named_nodes(place, ids, _attribute(graph, named_by))
         if options.source_label or options.target_label:
             nodes = node_table(place, nodes["id"].to_pylist(), labels)
     else:
-        nodes = node_table(place, ids, labels if any(labels) else None)
-    position = {node: index for index, node in enumerate(graph)}
-    links = np.fromiter((position[end] for link in graph.edges() for end in link), np.int64)
-    weighted = any("weight" in link or "value" in link for _, _, link in graph.edges(data=True))
-    return Graph(nodes, links, graph.is_directed(), weighted, is_target).source(place, options)
+        nodes = node_table(place, ids, labels if any(labels) and labels != ids else None)
+    source = ListedGraph(nodes, links, graph.is_directed(), False, is_target).source(place, options)
+    sides = [values, values]
+    if is_target is not None and source.kind == "bipartite":
+        sides = [python_column(list(compress(graph, side))) for side in (~is_target, is_target)]
+    first, second = (pa.string() if named_by else arrow.id_type(side.type) for side in sides)
+    # Many tools give every link the weight 1.
+    names = {
+        str(name)
+        for *_, link in graph.edges(data=True)
+        for name, value in link.items()
+        if str(value) not in ("1", "1.0")
+    }
+    weights, times = (
+        tuple(sorted(name for name in names if name.casefold() in known)) for known in (WEIGHTS, TIMES)
+    )
+    return replace(source, id_types=(first, second), unused_weights=weights, unused_times=times)
 
 
 def open_gml(file: InputFile, options: ReadOptions) -> Source:
@@ -42,43 +65,65 @@ def open_gml(file: InputFile, options: ReadOptions) -> Source:
     text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
     with parsing(file.name, "GML"):
         graph = nx.parse_gml(text, label="id")
-    return open_graph(graph, options, file.name, by_label=True)
+    return open_graph(graph, options, file.name, "label" if any(_attribute(graph, "label")) else "name")
 
 
 def open_graphml(file: InputFile, options: ReadOptions) -> Source:
-    content = file.content()
     with parsing(file.name, "GraphML"), warnings.catch_warnings(action="ignore"):
-        _refuse_entities(file.name, content)
+        content = _checked_xml(file)
         graph = nx.read_graphml(io.BytesIO(content), force_multigraph=True)
     # NetworkX names a missing id "None".
     if "None" in graph and b"None" not in content:
         raise InputError(f"{file.name}: a node has no id, or an edge has no source or target")
+    # igraph numbers its nodes n0, n1 and so on, and keeps their names apart.
+    is_numbered = all(node == f"n{number}" for number, node in enumerate(graph))
+    return open_graph(
+        graph, options, file.name, "name" if is_numbered and all(_attribute(graph, "name")) else ""
+    )
+
+
+def open_gexf(file: InputFile, options: ReadOptions) -> Source:
+    with parsing(file.name, "GEXF"), warnings.catch_warnings(action="ignore"):
+        graph = nx.read_gexf(io.BytesIO(_checked_xml(file)))
     return open_graph(graph, options, file.name)
 
 
-def _refuse_entities(name: str, content: bytes) -> None:
-    """A few nested entities can expand to gigabytes, and GraphML needs none."""
-    parser = expat.ParserCreate()
+def _checked_xml(file: InputFile) -> bytes:
+    """A few nested entities can expand to gigabytes; and NetworkX reads only the first of several graphs."""
+    content = file.content()
+    if file.encoding:  # the declaration no longer holds
+        content = re.sub(r"\A\s*<\?xml[^>]*>", "", decode(content)).encode()
+    parser, elements = expat.ParserCreate(), Counter[str]()
 
-    def refuse(*_: object) -> None:
-        raise InputError(
-            f"{name}, line {parser.CurrentLineNumber}: XML entities are not allowed; write them out"
-        )
+    def refuse(cause: str) -> None:
+        raise InputError(f"{file.name}, line {parser.CurrentLineNumber}: {cause}")
 
-    parser.EntityDeclHandler = refuse
+    def count(tag: str, _: object) -> None:
+        elements[tag.rpartition(":")[2]] += 1
+        if elements["graph"] > 1:
+            refuse("a second or nested graph starts here; save one graph alone, without groups")
+
+    parser.EntityDeclHandler = lambda *_: refuse("XML entities are not allowed; write them out")
+    parser.StartElementHandler = count
     parser.Parse(content, True)
+    return content
 
 
 def _attribute(graph: Any, name: str) -> list[str]:
     return [str(attributes.get(name, "")) for _, attributes in graph.nodes(data=True)]
 
 
-def _second_mode(graph: Any) -> np.ndarray | None:
-    """By NetworkX's convention, every node of a bipartite graph has the attribute `bipartite`: 0 or 1."""
+def _second_mode(graph: Any, links: np.ndarray) -> np.ndarray | None:
+    """NetworkX marks the two modes by the attribute `bipartite`, and igraph by a true or false `type`."""
     sides = _attribute(graph, "bipartite")
-    if len(set(sides)) != 2 or "" in sides:
+    if len(set(sides)) == 2 and "" not in sides:
+        return np.array(sides) == max(sides)
+    types = _attribute(graph, "type")
+    if set(types) not in ({"False", "True"}, {"0", "1"}, {"0.0", "1.0"}):
         return None
-    return np.array(sides) == max(sides)
+    is_target = np.array(types) == max(types)
+    # A type may be anything, so it counts only if every link joins the two.
+    return is_target if (is_target[links[0::2]] != is_target[links[1::2]]).all() else None
 
 
 def _labels(graph: Any, place: str, options: ReadOptions, is_target: np.ndarray | None) -> list[str]:

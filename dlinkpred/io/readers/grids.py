@@ -3,21 +3,24 @@
 import re
 from array import array
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.io.escaping import unescape_cells
-from dlinkpred.io.readers.blocks import whole_file
 from dlinkpred.io.readers.files import InputFile
-from dlinkpred.io.readers.header import is_number, names_columns, trimmed
-from dlinkpred.io.readers.kinds import matrix_kind, matrix_notes
+from dlinkpred.io.readers.header import names_columns, trimmed
+from dlinkpred.io.readers.kinds import matrix_kind
 from dlinkpred.io.readers.layout import Head
-from dlinkpred.io.readers.listed import listed_source, node_table, numbered_nodes
+from dlinkpred.io.readers.listed import Positions, is_symmetric, listed_source, node_table, numbered_nodes
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.source import Kind, ReadOptions, Source
+from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.text_blocks import whole_file
+from dlinkpred.io.readers.vocabulary import is_nameless, is_number
+from dlinkpred.options.reading import Kind, ReadOptions
 
 _ABSENT = frozenset(("0", "0.0", "", ".", "NA", "NaN", "nan", "False", "FALSE", "false"))
 _PRESENT = frozenset(("1", "1.0", "x", "X", "True", "TRUE", "true"))
@@ -53,7 +56,12 @@ def looks_like_matrix(head: Head) -> bool:
         return distinct and not is_table and not _MARKS.issuperset(top[1:]) and (has_corner or width > 3)
     numeric = all(cell in _MARKS or is_number(cell) for row in body for cell in row[1:])
     is_table = all(map(is_number, row_names)) and row_names != top[1 : len(body) + 1]
-    return has_corner and numeric and not is_table and not names_columns(top[1:3])
+    is_named = names_columns(top[1:3]) and not all(map(is_nameless, top[1:]))
+    # Two or three columns of numbers beside the names of rows may as well be links.
+    is_wide = (
+        width > 4 or set(row_names) == set(top[-len(body) :]) or any(_ABSENT & set(row[1:]) for row in body)
+    )
+    return has_corner and numeric and is_wide and not is_table and not is_named
 
 
 def _without_titles(rows: Sequence[list[str]]) -> Sequence[list[str]]:
@@ -90,20 +98,26 @@ def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
         )
     else:
         sources, targets = numbered_nodes(len(row_names), 1), numbered_nodes(width, 1)
-    same_nodes = sources.equals(targets)
-    symmetric = same_nodes and set(zip(rows, columns)) == set(zip(columns, rows))
-    if labelled and not same_nodes:
-        kind = options.kind or _kind_by_labels(file.name, sources, targets)
+    links = np.array(rows, np.int64), np.array(columns, np.int64)
+    if not labelled and len(sources) != len(targets):
+        kind, symmetric = matrix_kind(file.name, options, (len(sources), len(targets)), False), False
     else:
-        kind = matrix_kind(file.name, options, (len(sources), len(targets)), symmetric)
-    notes = ("read as a matrix", *matrix_notes(options, kind, symmetric, weighted))
-    return listed_source(sources, targets, [(np.array(rows), np.array(columns))], kind, notes)
+        kind, symmetric = labelled_kind(file.name, options, sources, targets, links)
+    source = listed_source(sources, targets, [links], kind, weighted, kind == "unipartite" and not symmetric)
+    return replace(source, notes=("read as a matrix",))
 
 
-def _kind_by_labels(place: str, sources: pa.Table, targets: pa.Table) -> Kind:
-    if set(sources["id"].to_pylist()).isdisjoint(targets["id"].to_pylist()):
-        return "bipartite"
-    raise InputError(f"{place}: rows and columns share labels; give --kind bipartite or --kind unipartite")
+def labelled_kind(
+    place: str, options: ReadOptions, sources: pa.Table, targets: pa.Table, links: Positions
+) -> tuple[Kind, bool]:
+    """The kind of a matrix with these labels, and whether it is symmetric."""
+    if sources.equals(targets):
+        symmetric = is_symmetric(*links)
+        return matrix_kind(place, options, (len(sources), len(targets)), symmetric), symmetric
+    if options.kind or set(sources["id"].to_pylist()).isdisjoint(targets["id"].to_pylist()):
+        return options.kind or "bipartite", False
+    either = f"{option('kind', 'bipartite')} or {option('kind', 'unipartite')}"
+    raise InputError(f"{place}: rows and columns share labels; give {either}")
 
 
 def open_context(file: InputFile, options: ReadOptions) -> Source:
@@ -121,16 +135,19 @@ def open_context(file: InputFile, options: ReadOptions) -> Source:
             columns.extend(marked)
     sources, targets = node_table(file.name, names[:objects]), node_table(file.name, names[objects:])
     if options.kind == "unipartite" and set(names[:objects]) != set(names[objects:]):
-        raise InputError(f"{file.name} has objects that differ from its attributes; leave out --kind")
+        raise InputError(
+            f"{file.name} has objects that differ from its attributes; leave out {option('kind')}"
+        )
     kind = options.kind or "bipartite"
-    notes = matrix_notes(options, kind, symmetric=False, weighted=False)
-    return listed_source(sources, targets, [(np.array(rows), np.array(columns))], kind, notes)
+    return listed_source(
+        sources, targets, [(np.array(rows), np.array(columns))], kind, directed=kind == "unipartite"
+    )
 
 
 def _context_size(lines: list[tuple[int, str]]) -> tuple[int, int, list[tuple[int, str]]]:
     """The numbers of objects and attributes, and the lines below them."""
     if not lines or lines[0][1] != "B":
-        raise RowError(0, "a Burmeister context starts with B; if this is none, give --format")
+        raise RowError(0, f"a Burmeister context starts with B; if this is none, give {option('format')}")
     error = RowError(lines[0][0] + 2, "the numbers of objects and of attributes are missing")
     # The context's name may come first, and may itself be a number.
     for start in (2, 1):

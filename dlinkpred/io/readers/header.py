@@ -1,123 +1,117 @@
-"""Tells a header from a first link, and from the titles above it. Whatever is inferred gets a note."""
+"""Tells a header from a first link, and from the titles above it: by evidence, or not at all."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import mode
+from typing import Literal
 
 from dlinkpred.io.readers.columns import column_number, find_column
-from dlinkpred.io.readers.selection import PairOptions
-from dlinkpred.io.readers.source import ReadOptions
+from dlinkpred.io.readers.source import PairOptions
+from dlinkpred.io.readers.vocabulary import MISSING, is_column_name, is_date, is_number
+from dlinkpred.options.reading import ReadOptions
 
-Row = Sequence[str]
+type Cells = Sequence[str]
+type Verdict = Literal["named", "inferred", "link", "unsure"]
 
-READ_AS_HEADER = "read as the header"
-"""In the note on a header that was only inferred."""
 _MAX_TITLE_ROWS = 20
-_MAX_WIDE_TITLES = 3
-_COLUMN_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """source target src dst dest destination from to head tail start end left right node vertex id name
-        user item movie artist song track book product customer author paper actor person friend follower
-        followee sender receiver recipient parent child subject object attribute entity member group tag
-        drug chemical compound disease gene protein side effect origin col column row first second
-        label weight rating score rank timestamp time date type count value""",
-    )
-)
-_FILLER = re.compile(r"\(.*\)|\[.*\]|[-–—]+")
-_TYPE_WORDS = frozenset(["id", "code", "text", "str", "string", "int", "integer", "number"])
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_UNIT = r"\(.*\)|\[.*\]|[-–—]+|(?i:id|code|text|str|string|int|integer|number)"
 
 
-@dataclass(frozen=True)
-class Header:
-    row: int | None
-    """Its position among the rows, if there is one."""
-    inferred: bool = False
-    first_link: int = 0
-
-
-def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
-    """`rows` are the first ones that are neither blank nor comments."""
+def find_header(rows: Sequence[Cells], width: int, options: ReadOptions) -> tuple[int, Verdict]:
+    """The first row below any titles, and what it is. `rows` are neither blank nor comments."""
     if options.header is False:
-        return Header(None)
-    first = _first_below_titles(rows)
-    # A title may also be as wide as the table: "Exported,2024-01-31".
-    for index, row in enumerate(rows[: first + _MAX_WIDE_TITLES + 1]):
-        if has_wanted_names(row, options) and (
-            index <= first or not _resembles(row[:1], _rows_below(rows, index))
-        ):
-            return Header(index)
-    if options.header:
-        return Header(first)
-    candidate, body = rows[first], _rows_below(rows, first)
-    recurs = _resembles(candidate[:2], body)
-    # user1,item1 names the columns above 5,7 but is a link above user2,item2.
-    if names_columns(candidate) and not (recurs and any(_shape(cell) != cell for cell in candidate[:2])):
-        return Header(first, inferred=recurs)
-    for index, row in enumerate(rows[first + 1 : first + _MAX_WIDE_TITLES + 1], first + 1):
-        below = _rows_below(rows, index)
-        if names_columns(row) and below and not _resembles([above[0] for above in rows[: index + 1]], below):
-            return Header(index, inferred=True)
-    is_header = not _has_number(candidate) and _stands_out(candidate, body, recurs)
-    return Header(first if is_header else None, inferred=True, first_link=first)
-
-
-def gives_units(row: Row, below: Sequence[Row]) -> bool:
-    """Whether the row under the header describes the columns, as `-,-,kg` or `(id),(id)` do.
-
-    The first two cells must be no ids at all; any other may be a word above values that all have digits.
-    """
-    for index, cell in enumerate(row[:50]):
-        values = [other[index] for other in below if index < len(other) and other[index]]
-        above_digits = bool(values) and not _has_digit(cell) and all(map(_has_digit, values))
-        stands_alone = _FILLER.fullmatch(cell) and values and not any(map(_FILLER.fullmatch, values))
-        if cell and not stands_alone and not (above_digits and (index > 1 or cell.casefold() in _TYPE_WORDS)):
-            return False
-    return any(row[:50])
-
-
-def _has_digit(cell: str) -> bool:
-    return re.search(r"\d", cell) is not None
-
-
-def header_notes(header: Header, line_numbers: Sequence[int]) -> tuple[str, ...]:
-    line = line_numbers[header.first_link if header.row is None else header.row]
-    notes = [f"title above line {line} skipped"] if header.row else []
-    if header.inferred and header.row is None:
-        notes.append(f"no header: line {line} read as a link (else give --header)")
-    elif header.inferred:
-        notes.append(f"line {line} {READ_AS_HEADER} (else give --no-header)")
-    return tuple(notes)
-
-
-def _first_below_titles(rows: Sequence[Row]) -> int:
-    """A title fills fewer cells than the rows below it or, where it holds the delimiter, more."""
-    filled = [sum(map(bool, row)) for row in rows]
-    usually_filled, width = mode(filled[len(filled) // 2 :]), usual_width(rows)
+        return 0, "link"
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        fits = len(trimmed(row)) <= width <= len(row) and filled[index] >= max(2, usually_filled - 1)
-        if fits or names_columns(row):
-            return index
-    return 0
+        if has_wanted_names(row, options):
+            return index, "named"
+    for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        below = [other for other in rows[index + 1 :] if other != row]
+        if names_columns(row) or not _is_title(row, width, below):
+            return index, "named" if options.header else _judge(row, below, options)
+    return 0, "named" if options.header else "link"
 
 
-def _rows_below(rows: Sequence[Row], index: int) -> list[Row]:
-    return [row for row in rows[index + 1 :] if row != rows[index]]
+def _is_title(row: Cells, width: int, below: Sequence[Cells]) -> bool:
+    """Whether the row cannot be a link: it has too few cells or too many, or reads `Exported,2024-01-31`."""
+    if is_number(row[0]):
+        return False
+    filled = sum(map(bool, row))
+    is_short = filled < 2 or (bool(below) and filled < min(sum(map(bool, other)) for other in below[-5:]) - 1)
+    return is_short or len(trimmed(row)) > width or row[0].endswith(":") or (filled == 2 and is_date(row[1]))
 
 
-def _resembles(cells: Row, rows: Sequence[Row]) -> bool:
-    shapes = {_shape(cell) for row in rows for cell in row[:3] if cell}
-    return not shapes.isdisjoint(map(_shape, cells))
+def _judge(row: Cells, below: Sequence[Cells], options: ReadOptions) -> Verdict:
+    cells = [(index, cell) for index, cell in enumerate(row[:50]) if cell and cell not in MISSING]
+    columns = {index: set(column_of(below, index)) - MISSING - {""} for index, _ in cells}
+    numbers = {index: cell for index, cell in cells if is_number(cell)}
+    if len(numbers) > 1 and list(numbers.values()) == list(map(str, range(len(numbers)))):
+        # pandas calls unnamed columns 0 and 1.
+        above_words = any(not is_number(value) for index in numbers for value in columns[index])
+        return "inferred" if above_words or not row[0] else "unsure"
+    ends = set().union(*(columns[index] for index, _ in cells[:2]))
+    shapes = set(map(_shape, ends))
+    is_alike = any(_shape(cell) != cell and _shape(cell) in shapes for _, cell in cells[:2])
+    is_named = names_columns(row) and not is_alike
+    is_node = options.is_node if isinstance(options, PairOptions) else None
+    stands_out = any(_stands_out(cell, columns[index], 1 if is_node else 2) for index, cell in cells)
+    recurs = any(cell in ends or (is_node and is_node(cell)) for _, cell in cells[:2])
+    if is_named and (not recurs or [cell.casefold() for cell in row[:2]] == ["source", "target"]):
+        return "named"
+    is_data = (
+        is_alike
+        or recurs
+        or any(is_number(c) or is_date(c) or re.search(r"(\d.*){3}", c[:50]) for _, c in cells)
+    )
+    if is_data == (stands_out or is_named):
+        return "unsure"
+    return "link" if is_data else "inferred"
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    """Of equally common widths the last wins, since titles come first."""
-    return mode(len(row) for row in reversed(rows))
+def _stands_out(cell: str, values: set[str], least_codes: int = 2) -> bool:
+    """Whether the cell is a word above numbers or dates, or above several codes of one shape."""
+    if not values or is_number(cell) or is_date(cell):
+        return False
+    shapes = {re.sub(r"\d+", "0", value) for value in values}
+    are_codes = len(values) >= least_codes and len(shapes) == 1 and not re.search(r"\d", cell)
+    are_codes = are_codes and "0" in shapes.pop()
+    return are_codes or all(map(is_number, values)) or all(map(is_date, values))
 
 
-def trimmed(row: Row) -> Row:
+def gives_units(row: Cells, below: Sequence[Cells]) -> bool:
+    """Whether the row under the header describes the columns, as `-,-,kg` or `(id),(id)` do."""
+    for index, cell in enumerate(row[:50]):
+        values = set(column_of(below, index)) - {""}
+        is_unit = re.fullmatch(_UNIT, cell) and not any(re.fullmatch(_UNIT, value) for value in values)
+        is_filler = is_unit and values and not cell.isalpha()
+        if cell and not is_filler and not (_stands_out(cell, values) and (is_unit or index > 1)):
+            return False
+    return True
+
+
+def has_wanted_names(row: Cells, options: ReadOptions) -> bool:
+    given = options.preferred if isinstance(options, PairOptions) else (options.source, options.target)
+    wanted = [name for name in given if name is not None and column_number(name) is None]
+    return (
+        bool(wanted) and sum(map(bool, row)) > 1 and None not in (find_column(row, name) for name in wanted)
+    )
+
+
+def names_columns(row: Cells) -> bool:
+    """Whether two cells are the kind of words that people name columns with, and no others lead the row."""
+    filled = [cell for cell in row[:50] if cell]
+    named = list(map(is_column_name, filled))
+    return (
+        sum(named) >= 2
+        and any(named[:2])
+        and 3 * sum(named) >= len(named)
+        and not any(map(is_number, filled))
+    )
+
+
+def column_of(rows: Sequence[Cells], index: int) -> list[str]:
+    return [row[index] if index < len(row) else "" for row in rows]
+
+
+def trimmed(row: Cells) -> Cells:
     """Without the empty cells at its end."""
     end = len(row)
     while end and not row[end - 1]:
@@ -125,56 +119,6 @@ def trimmed(row: Row) -> Row:
     return row[:end]
 
 
-def has_wanted_names(row: Row, options: ReadOptions) -> bool:
-    given = options.preferred if isinstance(options, PairOptions) else (options.source, options.target)
-    wanted = [name for name in given if name is not None and column_number(name) is None]
-    return (
-        bool(wanted)
-        and sum(map(bool, row)) > 1
-        and all(find_column(row, name) is not None for name in wanted)
-    )
-
-
-def names_columns(row: Row) -> bool:
-    """Whether two cells are the kind of words that people name columns with, and no others lead the row."""
-    filled = [cell for cell in row[:50] if cell]
-    named = [_is_column_name(cell) for cell in filled]
-    return sum(named) >= 2 and any(named[:2]) and 3 * sum(named) >= len(named) and not _has_number(filled)
-
-
-def is_number(cell: str) -> bool:
-    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
-
-
-def _has_number(row: Row) -> bool:
-    return any(map(is_number, row))
-
-
-def _is_column_name(cell: str) -> bool:
-    words = [
-        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell[:100].partition("(")[0])
-    ]
-    words = [word for word in words if len(word) > 1]
-    known = [
-        not {word, word.removesuffix("s"), word.removesuffix("id")}.isdisjoint(_COLUMN_WORDS)
-        for word in words
-    ]
-    return bool(words) and (all(known) or words[-1] in ("id", "name"))
-
-
 def _shape(cell: str) -> str:
     """The same for user1 and user27, or for node_a and node_b."""
     return re.sub(r"\d+", "0", re.sub(r"(?<![^\W_])[^\W\d_](?![^\W_])", "\0", cell[:100]))
-
-
-def _stands_out(candidate: Row, body: Sequence[Row], recurs: bool) -> bool:
-    """Whether a cell is a word above a column of numbers, or has no digit above codes that all have one."""
-    for index, cell in enumerate(candidate[:50]):
-        below = [row[index] for row in body if index < len(row) and row[index]]
-        if not cell or not below or cell.casefold() in ("na", "nan", "null", "none"):
-            continue
-        if all(map(is_number, below)) and (index > 1 or not recurs):
-            return True
-        if not recurs and not _has_digit(cell) and all(map(_has_digit, below)):
-            return True
-    return False

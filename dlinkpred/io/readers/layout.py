@@ -5,22 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.blocks import Block
 from dlinkpred.io.readers.columns import numbered_names
 from dlinkpred.io.readers.dialect import COMMENT_MARKS, Dialect, choose_dialect, is_marked, is_remark
-from dlinkpred.io.readers.header import (
-    find_header,
-    gives_units,
-    has_wanted_names,
-    header_notes,
-    names_columns,
-    trimmed,
-)
+from dlinkpred.io.readers.header import find_header, gives_units, has_wanted_names, names_columns, trimmed
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.selection import keeps_every_row
-from dlinkpred.io.readers.source import ReadOptions
+from dlinkpred.io.readers.source import keeps_every_row
+from dlinkpred.io.readers.text_blocks import TextBlock
+from dlinkpred.io.readers.vocabulary import is_number
+from dlinkpred.options.reading import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -34,7 +28,6 @@ class Layout:
     """Those that the top of the file uses: every line that starts with one is a comment."""
     start: int
     """The offset of the first line below the header."""
-    multiline: bool
 
     def is_comment(self, line: str) -> bool:
         return self.dialect.is_comment(line, self.comment_marks, len(self.names))
@@ -48,13 +41,14 @@ class Head:
     """The first rows below the header."""
     top: list[list[str]]
     """The first rows, with any titles and header."""
+    line: int
+    """The number of the first line below the comments and titles."""
+    is_unsure: bool
+    """Nothing tells whether that line is a header. It is among `rows`."""
     notes: tuple[str, ...]
 
-    def column(self, index: int) -> list[str]:
-        return [row[index] if index < len(row) else "" for row in self.rows]
 
-
-def inspect_head(head: Block, options: ReadOptions, delimiter: str | None = None) -> Head:
+def inspect_head(head: TextBlock, options: ReadOptions, delimiter: str | None = None) -> Head:
     lines = head.lines()
     if announced := re.fullmatch(r"sep=([\t,;|])", lines[0]):  # Excel's way to name the delimiter
         delimiter, lines[0] = announced[1], ""
@@ -69,40 +63,59 @@ def inspect_head(head: Block, options: ReadOptions, delimiter: str | None = None
     unmarked = [top[0][0].lstrip(COMMENT_MARKS), *top[0][1:]]
     if names_columns(unmarked) or has_wanted_names(unmarked, options):
         top[0] = unmarked
+    rows = [["", *top[0]], *top[1:]] if _has_row_names(top) else top
 
-    header = find_header(top, options)
-    notes = header_notes(header, [index + 1 for index in line_indices])
-    if header.row is None:
-        names = _names_in_comments(comments, dialect, width, options)
-        rows, first_line, header_line, notes = top, line_indices[0], b"", () if names else notes
+    first, verdict = find_header(rows, width, options)
+    line, notes = line_indices[first] + 1, []
+    if verdict in ("link", "unsure"):
+        names, first_line, header_line = (
+            _names_in_comments(comments, dialect, width, options),
+            line_indices[0],
+            b"",
+        )
+        rows, line = top, line if verdict == "unsure" else first_line + 1
     else:
-        names, rows = top[header.row], top[header.row + 1 :]
+        names, rows, header_line = rows[first], rows[first + 1 :], lines[line - 1].encode()
         if all(len(trimmed(row)) <= len(names) for row in rows):  # rows that end with a delimiter
             names = names + [""] * (width - len(names))
-        header_line = lines[line_indices[header.row]].encode()
-        last = header.row
+        notes += [f"title above line {line} skipped"] if first else []
+        notes += [f"line {line} read as the header"] if verdict == "inferred" else []
         if rows and not keeps_every_row(options) and gives_units(rows[0], rows[1:]):
-            last, rows = last + 1, rows[1:]
-            notes += (f"line {line_indices[last] + 1} skipped as a row of units",)
-        first_line = line_indices[last] + 1 + sum(cell.count("\n") for cell in top[last])
+            first, rows = first + 1, rows[1:]
+            notes.append(f"line {line_indices[first] + 1} skipped as a row of units")
+        first_line = line_indices[first] + 1 + sum(cell.count("\n") for cell in top[first])
     start = sum(map(len, head.content.splitlines(keepends=True)[:first_line]))
     if not start and head.content.startswith(codecs.BOM_UTF8):
         start = len(codecs.BOM_UTF8)
-    multiline = any("\n" in cell for row in rows for cell in row)
-    all_names = tuple(names) or numbered_names(width)
-    layout = Layout(dialect, all_names, header_line, bool(names), marks, start, multiline)
-    return Head(layout, comments, rows, top, notes)
+    if verdict == "link" and not names and options.header is None and not is_number(top[0][0]):
+        notes.append(f"no header: line {line} read as a link")
+    layout = Layout(dialect, tuple(names) or numbered_names(width), header_line, bool(names), marks, start)
+    # No tool writes 0 and 1 as a header below comments, or with spaces.
+    is_edge_list = is_number(top[0][0]) and (dialect.delimiter == " " or comments)
+    is_unsure = verdict == "unsure" and not names and not is_edge_list
+    return Head(layout, comments, rows, top, line, is_unsure, tuple(notes))
 
 
-def _dialect(head: Block, lines: list[str], delimiter: str | None) -> tuple[Dialect, int]:
+def _has_row_names(rows: Sequence[list[str]]) -> bool:
+    """R's write.table has no header above the names of the rows."""
+    header, *body = rows
+    names = {row[0] for row in body if len(row) == len(header) + 1 and row[-1] + row[-2]}
+    is_full = len(header) > 1 and any(row[-1] for row in body) and not any(map(is_number, header))
+    return is_full and len(names) == len(body) and all(map(str.isdigit, names))
+
+
+def _dialect(head: TextBlock, lines: list[str], delimiter: str | None) -> tuple[Dialect, int]:
     filled = [line for line in lines if line.strip()]
     skip = is_remark if all(map(is_marked, filled)) else is_marked
     if chosen := choose_dialect(lines, skip, delimiter):
         return chosen
     with head.naming_lines():
         for line, _ in Dialect(",").records(lines, skip):
-            cause = "there is one field, but a link needs two, split by a comma, tab, semicolon, | or space"
-            raise RowError(line, f"the row has no {delimiter!r}; leave out --format" if delimiter else cause)
+            if delimiter:
+                raise RowError(line, f"the row has no {delimiter!r}; leave out {option('format')}")
+            raise RowError(
+                line, "there is one field, but a link needs two, split by a comma, tab, semicolon, | or space"
+            )
     raise InputError(f"{head.file.name} holds no rows, only comments")
 
 
@@ -121,8 +134,7 @@ def _names_in_comments(comments: list[str], dialect: Dialect, width: int, option
     for comment in reversed(comments):
         cells = dialect.cells(comment.lstrip(COMMENT_MARKS + " "))
         unmistakable = dialect.delimiter == "\t" or (dialect.delimiter != " " and width > 3)
-        if len(cells) == width and (
-            has_wanted_names(cells, options) or names_columns(cells) or (unmistakable and all(cells))
-        ):
+        is_named = has_wanted_names(cells, options) or names_columns(cells) or (unmistakable and all(cells))
+        if len(cells) == width and is_named:
             return cells
     return []

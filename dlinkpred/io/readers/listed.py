@@ -1,20 +1,22 @@
 """Sources whose nodes are listed in full, and whose links are positions in those lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
+from dlinkpred.graph.keys import to_keys
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.kinds import require_kind
+from dlinkpred.io.readers.plan import check_id_lengths
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.selection import check_id_lengths
-from dlinkpred.io.readers.source import Kind, Piece, ReadOptions, Rows, Source
+from dlinkpred.io.readers.source import LinkRows, Piece, Source
+from dlinkpred.options.reading import Kind, ReadOptions
 
 Positions = tuple[np.ndarray, np.ndarray]
 
@@ -46,18 +48,35 @@ def named_nodes(place: str, numbers: Sequence[str], names: Sequence[str]) -> pa.
 
 
 def listed_source(
-    sources: pa.Table, targets: pa.Table, links: Iterable[Positions], kind: Kind, notes: Sequence[str]
+    sources: pa.Table,
+    targets: pa.Table,
+    links: Iterable[Positions],
+    kind: Kind,
+    weighted: bool = False,
+    directed: bool = False,
 ) -> Source:
     pieces = _pieces(sources["id"], targets["id"], links)
     target_nodes = targets if kind == "bipartite" else None
     if kind == "unipartite" and targets is not sources:
         known = pc.is_in(targets["id"], value_set=sources["id"])
         sources = pa.concat_tables([sources, targets.filter(pc.invert(known))])
-    return Source(pieces, kind=kind, source_nodes=sources, target_nodes=target_nodes, notes=tuple(notes))
+    return Source(
+        pieces,
+        kind=kind,
+        source_nodes=sources,
+        target_nodes=target_nodes,
+        directed=directed,
+        unused_weights=("weight",) if weighted else (),
+    )
+
+
+def is_symmetric(rows: np.ndarray, columns: np.ndarray) -> bool:
+    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
+    return np.array_equal(np.unique(to_keys(rows, columns)), np.unique(to_keys(columns, rows)))
 
 
 @dataclass(frozen=True)
-class Graph:
+class ListedGraph:
     nodes: pa.Table
     links: np.ndarray
     """The two ends of each link in turn, as positions among the nodes."""
@@ -71,25 +90,23 @@ class Graph:
         two_mode = self.is_target is not None and options.kind != "unipartite"
         # A directed graph is also a bipartite one, of senders and receivers.
         by_direction = not two_mode and self.directed and options.kind == "bipartite"
-        notes = ["weights ignored"] * self.weighted + ["direction ignored"] * (
-            self.directed and not by_direction
-        )
         if self.is_target is None or not two_mode:
             kind = "bipartite" if by_direction else require_kind(place, options, "unipartite")
-            return listed_source(self.nodes, self.nodes, [(tails, heads)], kind, notes)
+            directed = self.directed and not is_symmetric(tails, heads)
+            return listed_source(self.nodes, self.nodes, [(tails, heads)], kind, self.weighted, directed)
         backwards = self.is_target[tails]
         for link in np.flatnonzero(backwards == self.is_target[heads])[:1]:
             ends = " and ".join(excerpt(self.nodes["id"][int(end[link])].as_py()) for end in (tails, heads))
-            raise InputError(f"{place}: {ends} are linked but are on the same side; give --kind unipartite")
+            raise InputError(
+                f"{place}: {ends} are linked but are on the same side; give {option('kind', 'unipartite')}"
+            )
         oriented = np.where(backwards, heads, tails), np.where(backwards, tails, heads)
         sides = [
             self.nodes.take(arrow.integers(np.flatnonzero(side)))
             for side in (~self.is_target, self.is_target)
         ]
-        pieces = _pieces(self.nodes["id"], self.nodes["id"], [oriented])
-        return Source(
-            pieces, kind="bipartite", source_nodes=sides[0], target_nodes=sides[1], notes=tuple(notes)
-        )
+        source = listed_source(self.nodes, self.nodes, [oriented], "bipartite", self.weighted)
+        return replace(source, source_nodes=sides[0], target_nodes=sides[1])
 
 
 def _pieces(
@@ -101,6 +118,8 @@ def _pieces(
             yield partial(_rows, sources, targets, rows[part], columns[part])
 
 
-def _rows(sources: pa.ChunkedArray, targets: pa.ChunkedArray, rows: np.ndarray, columns: np.ndarray) -> Rows:
+def _rows(
+    sources: pa.ChunkedArray, targets: pa.ChunkedArray, rows: np.ndarray, columns: np.ndarray
+) -> LinkRows:
     ends = {"source": sources.take(arrow.integers(rows)), "target": targets.take(arrow.integers(columns))}
-    return Rows(arrow.table(ends))
+    return LinkRows(arrow.table(ends))

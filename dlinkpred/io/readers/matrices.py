@@ -1,115 +1,117 @@
-"""Matrices of SciPy, `sparse`, NumPy and Dask, and files of Matrix Market and MATLAB."""
+"""Matrices in memory: those of SciPy, `sparse`, NumPy and Dask, and tables with a label for each row."""
 
-import io
-import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy.io
-import scipy.sparse
+import pyarrow as pa
+lazy import dask
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
+from dlinkpred.graph import arrow
+from dlinkpred.graph.ids import to_arrow, to_numpy
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.blocks import whole_file
-from dlinkpred.io.readers.files import InputFile, check_document_size
-from dlinkpred.io.readers.kinds import matrix_kind, matrix_notes
-from dlinkpred.io.readers.listed import Positions, listed_source, numbered_nodes
-from dlinkpred.io.readers.problems import parsing
-from dlinkpred.io.readers.source import Kind, ReadOptions, Source
+from dlinkpred.io.readers.grids import labelled_kind
+from dlinkpred.io.readers.header import names_columns
+from dlinkpred.io.readers.kinds import column_options, matrix_kind, refuse_column_options
+from dlinkpred.io.readers.listed import Positions, is_symmetric, listed_source, node_table, numbered_nodes
+from dlinkpred.io.readers.source import DaskPiece, LinkRows, PairOptions, Source
+from dlinkpred.io.readers.tables import open_columns, open_rows, pandas_column
+from dlinkpred.options.reading import ReadOptions
 
-_USUAL_VARIABLES = ("net", "network", "A", "adj", "Problem")
-_NOT_NUMERIC = ("char", "cell", "struct", "object", "function", "opaque", "unknown")
-
-
-def open_matrix(matrix: Any, options: ReadOptions) -> Source:
-    """Rows and columns are numbered from 0."""
-    shape = _checked_shape("the matrix", matrix.shape)
-    kind = matrix_kind("the matrix", options, shape, symmetric=False)
-    is_lazy = hasattr(matrix, "blocks")
-    if is_lazy:
-        links, weighted = _block_links(matrix), matrix.dtype != bool
-    else:
-        rows, columns, weighted = _entries(matrix)
-        links = iter([(rows, columns)])
-    notes = matrix_notes(options, kind, not is_lazy and _is_symmetric(shape, rows, columns), weighted)
-    if isinstance(matrix, np.ndarray) and weighted and shape[1] == 2:
-        notes.append("read as a matrix (give pairs as a list or a table)")
-    return _source(shape, 0, links, kind, notes)
+_PLACE = "the matrix"
 
 
-def open_matrix_market(file: InputFile, options: ReadOptions) -> Source:
-    block = whole_file(file).checked()
-    # Network Repository's files have one % in their banner.
-    content = re.sub(rb"\A(\xef\xbb\xbf)?\s*%*MatrixMarket", b"%%MatrixMarket", block.content, count=1)
-    if b"\0" in content:
-        raise InputError(f"{file.name} is not UTF-8 text; save the file as UTF-8, or give its --format")
-    content += b"\n"
-    with parsing(file.name, "Matrix Market"):
-        *shape, entries, storage, _, _ = scipy.io.mminfo(io.BytesIO(content))
-        _checked_shape(file.name, shape)
-        # SciPy allocates what the header declares. A symmetric array lists only half its entries.
-        if entries * (4 if storage == "coordinate" else 1) > len(content):
-            raise InputError(f"{file.name} declares {entries:,} entries but has only {len(content):,} bytes")
-        matrix = scipy.io.mmread(io.BytesIO(content))
-    return _open_stored(file.name, matrix, options)
-
-
-def open_matlab(file: InputFile, options: ReadOptions) -> Source:
-    """--source names the variable."""
-    content = file.content()
-    if content.startswith(b"MATLAB 7.3"):
-        raise InputError(f"{file.name} has MATLAB's 7.3 format; save it with the flag -v7")
-    with parsing(file.name, "MATLAB data"), warnings.catch_warnings(action="ignore"):
-        variables = {name: (shape, kind) for name, shape, kind in scipy.io.whosmat(io.BytesIO(content))}
-        name = _choose_variable(file.name, variables, options)
-        shape, kind = variables[name]
-        _checked_shape(file.name, shape)
-        check_document_size(file.name, 0 if kind in ("sparse", "logical") else shape[0] * shape[1])
-        matrix = scipy.io.loadmat(io.BytesIO(content), variable_names=[name])[name]
-        if kind == "struct":  # as the SuiteSparse collection saves its matrices
-            matrix = matrix["A"][0, 0]
-        if scipy.sparse.issparse(matrix):
-            matrix.tocsc().check_format(full_check=True)
-        return _open_stored(file.name, matrix, options, f"variable {name}")
-
-
-def _choose_variable(place: str, variables: dict[str, tuple[Any, str]], options: ReadOptions) -> str:
-    matrices = [
-        name
-        for name, (shape, kind) in variables.items()
-        if (len(shape) == 2 and min(shape) > 1 and kind not in _NOT_NUMERIC) or name == "Problem"
+def open_array(array: Any, options: ReadOptions) -> Source:
+    """Anything with a shape and a type. A narrow NumPy array of whole numbers may be a list of links."""
+    if array.dtype.kind in "OUST":
+        return open_rows(array.tolist(), options, "the array")
+    if isinstance(array, np.ndarray) and array.ndim == 2 and options.format != "matrix":
+        is_flat = options.format == "edge-index" or (len(array) == 2 and array.shape[1] > 2)
+        ends = np.asarray(array if is_flat else array.T)
+        is_narrow = len(ends) in (2, 3) and ends.shape[1] > len(ends)
+        may_be_links = is_narrow and ends[:2].max() > 1 and not (ends[:2] % 1).any()
+        is_asked = options.format == "edge-index" or (may_be_links and options.kind == "unipartite")
+        if column_options(options) or isinstance(options, PairOptions):
+            ends, is_asked = ends if options.format == "edge-index" else np.asarray(array.T), True
+        if is_asked:
+            return open_columns(list(map(to_arrow, ends)), options, "the array")
+        if may_be_links:
+            fix = (
+                option("format", "edge-index") if is_flat else f"{option('source', 1)} {option('target', 2)}"
+            )
+            raise InputError(
+                f"the array of {len(array):,} × {array.shape[1]:,} may be a list of links or a matrix "
+                f"of weights; give {fix} for links, or {option('format', 'matrix')} for a matrix"
+            )
+    refuse_column_options(_PLACE, options)
+    shape = checked_shape(_PLACE, array.shape)
+    matrix_kind(_PLACE, options, shape, symmetric=False)
+    if not hasattr(array, "to_delayed"):
+        return open_matrix(_PLACE, array, options)
+    row_starts, column_starts = (np.cumsum([0, *sizes]) for sizes in array.chunks)
+    pieces = [
+        DaskPiece(dask.delayed(_block_rows)(block, row_starts[row], column_starts[column]))
+        for (row, column), block in np.ndenumerate(array.to_delayed())
     ]
-    if options.source is not None:
-        chosen = [name for name in matrices if name == options.source]
-    else:
-        chosen = [name for name in matrices if name in _USUAL_VARIABLES] or matrices
-    if len(chosen) != 1:
-        advice = f"the matrices {', '.join(matrices)}; name one with --source" if matrices else "no matrix"
-        raise InputError(f"{place} holds {advice}")
-    return chosen[0]
+    return replace(_numbered(_PLACE, shape, 0, [], options, False, False), pieces=pieces)
 
 
-def _open_stored(place: str, matrix: Any, options: ReadOptions, *notes: str) -> Source:
-    """Both file formats number rows and columns from 1."""
-    shape = _checked_shape(place, matrix.shape)
+def open_matrix(place: str, matrix: Any, options: ReadOptions, first: int = 0) -> Source:
+    """Rows and columns are numbered from `first`."""
+    shape = checked_shape(place, matrix.shape)
     rows, columns, weighted = _entries(matrix)
-    symmetric = _is_symmetric(shape, rows, columns)
-    kind = matrix_kind(place, options, shape, symmetric)
-    all_notes = [*notes, *matrix_notes(options, kind, symmetric, weighted)]
-    return _source(shape, 1, iter([(rows, columns)]), kind, all_notes)
+    symmetric = shape[0] == shape[1] and is_symmetric(rows, columns)
+    source = _numbered(place, shape, first, [(rows, columns)], options, symmetric, weighted)
+    return replace(source, directed=source.kind == "unipartite" and not symmetric)
 
 
-def _source(
-    shape: tuple[int, int], first: int, links: Iterator[Positions], kind: Kind, notes: list[str]
-) -> Source:
-    sources = numbered_nodes(shape[0], first)
-    targets = sources if shape[0] == shape[1] else numbered_nodes(shape[1], first)
-    return listed_source(sources, targets, links, kind, notes)
+def is_labelled_matrix(table: Any, options: ReadOptions) -> bool:
+    """As `pivot`, `crosstab` and NetworkX make them: numbers only, and labels where a table has none."""
+    if options.format == "matrix":
+        return True
+    if not hasattr(table, "iloc") or hasattr(table, "partitions") or isinstance(options, PairOptions):
+        return False
+    if column_options(options) or not all(dtype.kind in "biuf" for dtype in table.dtypes):
+        return False
+    if table.columns.names[-1] is not None and table.index.name is not None:
+        return True
+    labels = table.columns.tolist()
+    has_same_labels = len(table) == len(labels) and set(table.index) == set(labels)
+    if has_same_labels and (len(labels) > 3 or labels != list(range(len(labels)))):
+        return True
+    may_be_marks = len(labels) > 2 and not names_columns(list(map(str, labels)))
+    return may_be_marks and bool(table.head(1000).fillna(0).isin([0, 1]).all(axis=None))
 
 
-def _checked_shape(place: str, shape: Any) -> tuple[int, int]:
+def open_labelled_matrix(table: Any, options: ReadOptions) -> Source:
+    """The rows' labels are the index, or else a first column, as in Polars and Arrow."""
+    refuse_column_options(_PLACE, options)
+    if isinstance(table, pa.Table):
+        row_labels, column_labels = table.column(0), arrow.strings(table.column_names[1:])
+        columns = table.columns[1:]
+    else:
+        if table.dtypes.iloc[0].kind not in "biuf":
+            table = table.set_index(table.columns[0])
+        row_labels, column_labels = (pandas_column(axis.get_level_values(-1)) for axis in table.axes)
+        columns = [pandas_column(series) for _, series in table.items()]
+    try:
+        zero = arrow.integers([0])[0].cast(pa.float64())
+        values = [to_numpy(column.cast(pa.float64()).fill_null(zero), np.float64) for column in columns]
+    except pa.ArrowException:
+        raise InputError(f"{_PLACE} holds more than numbers beside its labels") from None
+    rows, places, weighted = _entries(np.array(values).reshape(len(columns), len(row_labels)).T)
+    sources, targets = (
+        node_table(_PLACE, arrow.as_text(side).to_pylist()) for side in (row_labels, column_labels)
+    )
+    kind, symmetric = labelled_kind(_PLACE, options, sources, targets, (rows, places))
+    source = listed_source(sources, targets, [(rows, places)], kind, weighted, not symmetric)
+    id_types = arrow.id_type(row_labels.type), arrow.id_type(column_labels.type)
+    return replace(source, id_types=id_types, keeps_order=True, notes=("read as a matrix",))
+
+
+def checked_shape(place: str, shape: Any) -> tuple[int, int]:
     if len(shape) != 2 or np.isnan(np.array(shape, float)).any():
         raise InputError(
             f"{place} has the shape {tuple(shape)}, but needs a known number of rows and columns"
@@ -118,14 +120,28 @@ def _checked_shape(place: str, shape: Any) -> tuple[int, int]:
     return shape[0], shape[1]
 
 
+def _numbered(
+    place: str,
+    shape: tuple[int, int],
+    first: int,
+    links: Iterable[Positions],
+    options: ReadOptions,
+    symmetric: bool,
+    weighted: bool,
+) -> Source:
+    kind = matrix_kind(place, options, shape, symmetric)
+    sources = numbered_nodes(shape[0], first)
+    targets = sources if shape[0] == shape[1] else numbered_nodes(shape[1], first)
+    notes = ("symmetric, so read as unipartite",) if kind == "unipartite" and options.kind is None else ()
+    source = listed_source(sources, targets, links, kind, weighted)
+    return replace(source, id_types=(pa.int64(), pa.int64()), keeps_order=True, notes=notes)
+
+
 def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, bool]:
     """The rows and columns of what is neither zero nor NaN, and whether any of it is a weight."""
-    if scipy.sparse.issparse(matrix):
-        matrix = matrix.tocoo()
-        (rows, columns), values = matrix.coords, matrix.data
-    elif hasattr(matrix, "asformat"):
-        if matrix.fill_value != 0 and matrix.fill_value == matrix.fill_value:
-            raise InputError(f"the matrix is filled with {matrix.fill_value}; give one that is filled with 0")
+    if hasattr(matrix, "asformat"):
+        if (fill := getattr(matrix, "fill_value", 0)) != 0 and fill == fill:
+            raise InputError(f"the matrix is filled with {fill}; give one that is filled with 0")
         matrix = matrix.asformat("coo")
         (rows, columns), values = matrix.coords, matrix.data
     else:
@@ -136,16 +152,9 @@ def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, bool]:
     return rows[linked], columns[linked], bool((values[linked] != 1).any())
 
 
-def _is_symmetric(shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray) -> bool:
-    if shape[0] != shape[1]:
-        return False
-    size = np.int64(shape[0])
-    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
-    return np.array_equal(np.sort(rows * size + columns), np.sort(columns * size + rows))
-
-
-def _block_links(matrix: Any) -> Iterator[Positions]:
-    row_starts, column_starts = (np.cumsum([0, *sizes]) for sizes in matrix.chunks)
-    for row, column in np.ndindex(*matrix.numblocks):
-        rows, columns, _ = _entries(matrix.blocks[row, column].compute())
-        yield rows.astype(np.int64) + row_starts[row], columns.astype(np.int64) + column_starts[column]
+def _block_rows(block: Any, first_row: int, first_column: int) -> LinkRows:
+    rows, columns, weighted = _entries(block)
+    ends = {"source": rows.astype(np.int64) + first_row, "target": columns.astype(np.int64) + first_column}
+    return LinkRows(
+        arrow.table({side: arrow.numerals(nodes) for side, nodes in ends.items()}), weighted=weighted
+    )

@@ -8,28 +8,25 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
-from dlinkpred.io import folders
 from dlinkpred.io.escaping import unescape_cells
-from dlinkpred.io.readers.blocks import stream_blocks
 from dlinkpred.io.readers.columns import column_number
 from dlinkpred.io.readers.files import InputFile, find_files, is_location
 from dlinkpred.io.readers.formats import TABLE_FORMATS, open_file
-from dlinkpred.io.readers.kinds import refuse_column_options
+from dlinkpred.io.readers.matrices import is_labelled_matrix, open_array, open_labelled_matrix
+from dlinkpred.io.readers.plan import check_id_lengths
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.selection import PairOptions, check_id_lengths
-from dlinkpred.io.readers.source import ReadOptions, Source
-from dlinkpred.io.readers.tables import open_rows, open_table, python_column
+from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.tables import as_table, open_rows, open_table, python_column
+from dlinkpred.io.readers.text_blocks import NOT_UTF8, stream_blocks
+from dlinkpred.options.reading import ReadOptions
+lazy from dlinkpred.io.readers.expression import rules_out
 lazy from dlinkpred.io.readers.graphs import open_graph
-lazy from dlinkpred.io.readers.matrices import open_matrix
-lazy from dlinkpred.io.readers.networks import open_network
 
 
 def open_source(data: Any, options: ReadOptions) -> Source:
     """Open files, a table, a matrix, a NetworkX graph or a list of pairs. docs/inputs.md has the rules."""
-    if options.kind not in (None, "bipartite", "unipartite"):
-        raise InputError(f"unknown --kind {options.kind!r}; choose bipartite or unipartite")
     locations = [data] if is_location(data) else data
     if isinstance(locations, list | tuple) and locations and all(map(is_location, locations)):
         return _open_files(find_files(locations), options)
@@ -38,40 +35,17 @@ def open_source(data: Any, options: ReadOptions) -> Source:
         return open_graph(data, options)
     if any(hasattr(data, mark) for mark in ("iloc", "__arrow_c_stream__", "collect_schema")):
         if getattr(data, "ndim", 2) == 2:
-            return open_table(data, options)
+            table = as_table(data)
+            return (open_labelled_matrix if is_labelled_matrix(table, options) else open_table)(
+                table, options
+            )
     elif hasattr(data, "shape") and hasattr(data, "dtype"):
-        if (isinstance(options, PairOptions) and hasattr(data, "flat")) or data.dtype.kind in "OUST":
-            return open_rows(data.tolist(), options)
-        refuse_column_options("the matrix", options)
-        return open_matrix(data, options)
+        return open_array(data, options)
     elif isinstance(data, Iterable) and not isinstance(data, bytes | dict) and not hasattr(data, "read"):
         return open_rows(list(data), options)
     raise InputError(
         f"cannot read a {type(data).__name__}; give a path, a table, a matrix, a graph or a list of pairs"
     )
-
-
-def open_pairs(
-    data: Any,
-    columns: tuple[str, str],
-    where: str | None = None,
-    *,
-    links: bool = False,
-    positive: str | None = None,
-    header: bool | None = None,
-) -> Source:
-    """Open pairs that go with an input: in its `columns` if they are there, else in the usual ones.
-
-    Every row is kept, in order, with "" for a missing id. With `links` the pairs are taken to be links, as
-    those of a test file are: rows without an id are dropped, and a column of 0/1 labels needs a condition.
-    """
-    options = PairOptions(
-        where=where, positive=positive, header=header, preferred=(columns[0], columns[1]), links=links
-    )
-    # By an attribute, since the module of `Network` imports this one.
-    if hasattr(type(data), "n_links") or (is_location(data) and folders.is_ours(data)):
-        return open_network(data, options)
-    return open_source(data, options)
 
 
 def read_ids(data: Any) -> pa.Array:
@@ -92,7 +66,7 @@ def _listed_ids(file: InputFile) -> Iterable[pa.Array]:
         with block.naming_lines():
             check_id_lengths(ids)
             if b"\0" in block.content:
-                raise RowError(0, "this is not UTF-8 text; save the file as UTF-8")
+                raise RowError(0, NOT_UTF8)
         yield unescape_cells(ids)
 
 
@@ -105,34 +79,60 @@ def _unquoted(line: str) -> str:
 
 
 def _open_files(files: Sequence[InputFile], options: ReadOptions) -> Source:
-    sources = []
-    for file in files:
-        name, source = open_file(file, options)
-        if len(files) == 1:
-            return source
-        if name not in TABLE_FORMATS:
+    wanted = files
+    if options.where and any(file.partition for file in files):
+        # One file stays, so that a condition that nothing meets ends as it does for any table.
+        wanted = [file for file in files if not rules_out(options.where, file.partition)] or files[:1]
+    opened = {}
+    for file in wanted:
+        name, opened[file] = open_file(file, options)
+        if name not in TABLE_FORMATS and len(files) > 1:
             raise InputError(
                 f"{file.name} is not a table of links, so it cannot be read along with other files"
             )
-        sources.append(source)
-    first = sources[0]
+    filled = {file: source for file, source in opened.items() if source.pieces != []} or opened
+    joined = _joined(filled, options) if len(filled) > 1 else next(iter(filled.values()))
+    return replace(joined, files=tuple(file.url for file in files))
+
+
+def _joined(opened: dict[InputFile, Source], options: ReadOptions) -> Source:
+    sources = list(opened.values())
+    first_file, first = next(iter(opened.items()))
     by_number = all(column_number(wanted or "") for wanted in (options.source, options.target))
-    for file, source in zip(files, sources):
+    for file, source in opened.items():
         if str(source.columns).casefold() != str(first.columns).casefold() and not by_number:
             raise InputError(
-                f"{file.name} has the columns {', '.join(source.columns)} but {files[0].name} has "
-                f"{', '.join(first.columns)}; give --source and --target, as numbers if the names differ"
+                f"{file.name} has the columns {', '.join(source.columns)} but {first_file.name} has "
+                f"{', '.join(first.columns)}; give {option('source')} and {option('target')}, as numbers "
+                "if the names differ"
             )
     kinds = {source.kind for source in sources} - {None}
     if len(kinds) > 1:
-        raise InputError(f"{files[0].name} and the files with it mix bipartite and unipartite networks")
+        raise InputError(f"{first_file.name} and the files with it mix bipartite and unipartite networks")
     portable = all(source.portable for source in sources)
-    pieces = chain.from_iterable(source.pieces for source in sources)
-    return replace(
-        first,
-        pieces=list(pieces) if portable else pieces,
-        files=tuple(file.url for file in files),
-        portable=portable,
-        kind=next(iter(kinds), None),
-        notes=tuple(dict.fromkeys(note for source in sources for note in source.notes)),
+    in_order = chain.from_iterable(source.in_order or source.pieces for source in sources)
+
+    def gathered(field: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item for source in sources for item in getattr(source, field)))
+
+    source_type, target_type = (
+        _common_type({source.id_types[side] for source in sources}) for side in (0, 1)
     )
+    return Source(
+        [piece for source in sources for piece in source.pieces] if portable else in_order,
+        portable=portable,
+        in_order=in_order if portable and any(source.in_order for source in sources) else None,
+        kind=next(iter(kinds), None),
+        columns=first.columns,
+        id_types=(source_type, target_type),
+        directed=any(source.directed for source in sources),
+        unused_weights=gathered("unused_weights"),
+        unused_times=gathered("unused_times"),
+        notes=gathered("notes"),
+    )
+
+
+def _common_type(types: set[pa.DataType]) -> pa.DataType:
+    if len(types) == 1:
+        return types.pop()
+    return pa.int64() if all(map(pa.types.is_signed_integer, types)) else pa.string()

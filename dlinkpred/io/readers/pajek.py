@@ -5,14 +5,16 @@ from array import array
 
 import numpy as np
 
+from dlinkpred.errors import option
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.blocks import whole_file
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.grids import marked_cells
-from dlinkpred.io.readers.header import is_number
-from dlinkpred.io.readers.listed import Graph, named_nodes, numbered_nodes
+from dlinkpred.io.readers.listed import ListedGraph, named_nodes, numbered_nodes
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.source import ReadOptions, Source
+from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.text_blocks import whole_file
+from dlinkpred.io.readers.vocabulary import is_number
+from dlinkpred.options.reading import ReadOptions
 
 _LINK_SECTIONS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
 # A project file goes on with these, each with a *Vertices line of its own.
@@ -53,13 +55,16 @@ class _Parser:
         elif self.section in _LINK_SECTIONS:
             self._read_links(words)
         elif self.section not in _OTHER_SECTIONS:
-            raise RowError(self.line, "a Pajek network starts with *Vertices; if this is none, give --format")
+            raise RowError(
+                self.line, f"a Pajek network starts with *Vertices; if this is none, give {option('format')}"
+            )
 
-    def graph(self) -> Graph:
+    def graph(self) -> ListedGraph:
         self._end_section()
         if self.count is None:
             raise RowError(
-                self.line, "the file ends without a *Vertices line; if it is not Pajek, give --format"
+                self.line,
+                f"the file ends without a *Vertices line; if it is not Pajek, give {option('format')}",
             )
         if self.names:
             numbers = [str(number) for number in range(1, self.count + 1)]
@@ -69,7 +74,7 @@ class _Parser:
         else:
             nodes = numbered_nodes(self.count, 1)
         is_target = np.arange(self.count) >= self.first_mode if self.first_mode else None
-        return Graph(nodes, np.array(self.links), self.directed, self.weighted, is_target)
+        return ListedGraph(nodes, np.array(self.links), self.directed, self.weighted, is_target)
 
     def _start_section(self, words: list[str]) -> None:
         self._end_section()

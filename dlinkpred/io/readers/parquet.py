@@ -9,10 +9,11 @@ import pyarrow.parquet as pq
 
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.files import InputFile
+from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import parsing
-from dlinkpred.io.readers.selection import Selection
-from dlinkpred.io.readers.source import Piece, ReadOptions, Rows, Source
+from dlinkpred.io.readers.source import LinkRows, Piece, Source
 from dlinkpred.io.readers.tables import SAMPLE_ROWS, select_rows
+from dlinkpred.options.reading import ReadOptions
 
 
 def open_parquet(file: InputFile, options: ReadOptions) -> Source:
@@ -21,23 +22,22 @@ def open_parquet(file: InputFile, options: ReadOptions) -> Source:
         sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
 
         @cache
-        def sample(index: int) -> pa.Array:
+        def sample(index: int) -> pa.ChunkedArray:
             batches = parquet.iter_batches(SAMPLE_ROWS, columns=[schema.names[index]], use_threads=False)
-            return next((batch.column(0) for batch in batches), pa.nulls(0))
+            return pa.chunked_array([next(batches).column(0)])
 
-        selection = Selection(file.name, schema.names, options, sample)
-    names = [schema.names[index] for index in selection.needed]
+        if not metadata.num_rows:
+            return Source([], portable=True, kind=options.kind)
+        plan = ColumnPlan(file.name, schema.names, options, sample, constants=file.partition)
+    names = [schema.names[index] for index in plan.needed]
     # Only whole row groups can be fetched on their own.
     by_group = file.splittable and max(sizes, default=0) <= 2 * limits.PIECE_ROWS
     pieces: Iterable[Piece]
     if by_group:
-        pieces = [partial(_read_groups, file, selection, names, *run) for run in _runs(sizes)]
+        pieces = [partial(_read_groups, file, plan, names, *run) for run in _runs(sizes)]
     else:
-        pieces = _stream(file, selection, names)
-    portable = by_group and file.shared
-    return Source(
-        pieces, portable=portable, kind=options.kind, columns=selection.columns, notes=selection.notes
-    )
+        pieces = _stream(file, plan, names)
+    return plan.source(pieces, portable=by_group and file.shared, kind=options.kind)
 
 
 @contextmanager
@@ -60,25 +60,25 @@ def _runs(sizes: list[int]) -> Iterator[tuple[range, int]]:
 
 
 def _read_groups(
-    file: InputFile, selection: Selection, names: list[str], groups: range, rows_before: int
-) -> Rows:
+    file: InputFile, plan: ColumnPlan, names: list[str], groups: range, rows_before: int
+) -> LinkRows:
     with _opened(file) as parquet:
         table = parquet.read_row_groups(groups, names, use_threads=False)
-    return _select(file, selection, names, table, rows_before)
+    return _select(file, plan, names, table, rows_before)
 
 
-def _stream(file: InputFile, selection: Selection, names: list[str]) -> Iterator[Piece]:
+def _stream(file: InputFile, plan: ColumnPlan, names: list[str]) -> Iterator[Piece]:
     rows_before = 0
     with _opened(file) as parquet:
         for batch in parquet.iter_batches(limits.PIECE_ROWS, columns=names, use_threads=False):
-            yield partial(_select, file, selection, names, pa.Table.from_batches([batch]), rows_before)
+            yield partial(_select, file, plan, names, pa.Table.from_batches([batch]), rows_before)
             rows_before += len(batch)
 
 
 def _select(
-    file: InputFile, selection: Selection, names: list[str], table: pa.Table, rows_before: int
-) -> Rows:
+    file: InputFile, plan: ColumnPlan, names: list[str], table: pa.Table, rows_before: int
+) -> LinkRows:
     with parsing(file.name, "Parquet"):
         table.validate(full=True)  # the Parquet reader takes strings to be UTF-8 unchecked
         columns = [table[name] for name in names]
-    return select_rows(file.name, selection, columns, rows_before)
+    return select_rows(file.name, plan, columns, rows_before)

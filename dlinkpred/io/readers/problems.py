@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 
 
 class RowError(Exception):
@@ -29,5 +29,5 @@ def parsing(name: str, format_name: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).partition("\n")[0][:200].rstrip(".") or type(error).__name__
         raise InputError(
-            f"{name} is not valid {format_name} ({cause}); if it has another format, give --format"
+            f"{name} is not valid {format_name} ({cause}); if it has another format, give {option('format')}"
         ) from None

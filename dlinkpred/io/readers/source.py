@@ -3,42 +3,62 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
-from dlinkpred.graph.network import Kind
+from dlinkpred.options.reading import Kind, ReadOptions
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read an input. A column is a name, in any letter case, or a number from 1."""
+@dataclass(frozen=True, kw_only=True)
+class PairOptions(ReadOptions):
+    """For a file of pairs that goes with an input."""
 
-    format: str | None = None
-    kind: Kind | None = None
-    source: str | int | None = None
-    target: str | int | None = None
-    where: str | None = None
-    positive: str | None = None
-    source_label: str | int | None = None
-    target_label: str | int | None = None
-    header: bool | None = None
-    """Whether the first row of a text file or a sheet names the columns; None leaves it to the rows."""
+    preferred: tuple[str, str] = ("source", "target")
+    links: bool = False
+    """The pairs are taken as links, rather than asked about."""
+    is_node: Callable[[str], bool] | None = None
+    """Whether the input has an id. A first row that holds one is no header."""
+
+    def __post_init__(self) -> None:
+        """Users never give these, so there is nothing to validate."""
+
+
+def keeps_every_row(options: ReadOptions) -> bool:
+    return isinstance(options, PairOptions) and not options.links
 
 
 @dataclass
-class Rows:
+class LinkRows:
     """A bounded part of an input, in the input's order.
 
-    The table has the string columns `source` and `target`, never null. It has `source_label` and
-    `target_label` where there are labels, and the boolean `positive` where some rows are known absent links.
+    The table has the string columns `source` and `target`, never null. It has the boolean `positive` where
+    some rows are known absent links, and a column for each option of `plan.CARRIED` that was given.
     """
 
     table: pa.Table
     dropped: Counter[str] = field(default_factory=Counter)
     """Rows left out, by a reason that reads well after a number: "filtered out", "without an id"."""
+    unlinked: pa.Array | None = None
+    """Sources that are named without any link."""
+    weighted: bool = False
+    """The links had weights, which could not be known before they were read."""
+
+    def __sizeof__(self) -> int:
+        return int(self.table.nbytes)
 
 
-Piece = Callable[[], Rows]
+type Piece = Callable[[], LinkRows]
+
+
+@dataclass(frozen=True)
+class DaskPiece:
+    """A piece that is a task of the user's own Dask graph."""
+
+    delayed: Any
+
+    def __call__(self) -> LinkRows:
+        return self.delayed.compute()
 
 
 @dataclass
@@ -50,11 +70,29 @@ class Source:
     """Absolute paths or URLs of all that is read."""
     portable: bool = False
     """The pieces are small, picklable and independent: any process that sees `files` can run them."""
+    in_order: Iterable[Piece] | None = None
+    """The same rows from start to end, if `pieces` were cut at line breaks that may lie inside quotes."""
     kind: Kind | None = None
     """What the options or the format say; None leaves it to the ids."""
     columns: tuple[str, str] = ("source", "target")
+    id_types: tuple[pa.DataType, pa.DataType] = (pa.string(), pa.string())
+    """What the ids of each side were before they became text."""
     source_nodes: pa.Table | None = None
     """Nodes that the format lists, linked or not: the string column `id`, and perhaps `label`."""
     target_nodes: pa.Table | None = None
+    keeps_order: bool = False
+    """The nodes are numbered as they are listed, as a matrix's rows and columns are."""
+    directed: bool = False
+    """The format says that the links have a direction, and they are not known to go both ways."""
+    unused_weights: tuple[str, ...] = ()
+    """The columns or attributes that evidently hold weights, and that no option names."""
+    unused_times: tuple[str, ...] = ()
+    doubt: tuple[int, str] | None = None
+    """An error to give if there are this many rows, since the first is then their count and no link."""
     notes: tuple[str, ...] = ()
-    """Short phrases for the line that says what was read: "weights ignored", "direction ignored"."""
+    """Short phrases for the line that says what was read: "read as a matrix"."""
+
+    def ignored(self, kind: str | None) -> list[str]:
+        """What the input says of its links that a network of this kind does not hold."""
+        weights = ["weights ignored"] if self.unused_weights else []
+        return weights + (["direction ignored"] if self.directed and kind == "unipartite" else [])

@@ -1,0 +1,212 @@
+"""From the columns of any table to rows of links: the ids, the columns beside them, and the conditions."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dlinkpred.errors import InputError, option
+from dlinkpred.graph import arrow
+from dlinkpred.io.escaping import unescape_cells
+from dlinkpred.io.readers import limits, vocabulary
+from dlinkpred.io.readers.columns import find_column, require_column, spelled
+from dlinkpred.io.readers.ends import Column, choose_ends
+from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.source import LinkRows, PairOptions, Piece, Source, keeps_every_row
+from dlinkpred.options.reading import ReadOptions
+lazy from dlinkpred.io.readers.expression import Condition
+
+type Columns = Mapping[int, pa.ChunkedArray]
+
+SIDES = ("source", "target")
+CARRIED: dict[str, Callable[[pa.ChunkedArray], pa.ChunkedArray]] = {
+    "source_label": arrow.as_text,
+    "target_label": arrow.as_text,
+}
+"""The options that name a column to carry beside the ids, and how to convert it. That may raise RowError."""
+
+_ZERO = r"-?0*[.,]?0+([eE][-+]?\d+)?"
+_ABSENT = _ZERO + r"|-1(\.0*)?|(?i:false|no)"
+_FLAG = _ABSENT + r"|\+?1(\.0*)?|(?i:true|yes|na|nan)|"
+_LABEL_NAMES = ("label", "y", "class", "link", "linked", "is_link", "interaction", "positive", "exists")
+_COLUMNS_LOOKED_AT = 20
+
+
+class ColumnPlan:
+    """What to take from a table. Columns go by position, as names may repeat."""
+
+    def __init__(
+        self,
+        place: str,
+        names: Sequence[str],
+        options: ReadOptions,
+        sample: Callable[[int], pa.ChunkedArray],
+        *,
+        is_text_file: bool = False,
+        constants: Iterable[tuple[str, str]] = (),
+        advice: str = "",
+    ) -> None:
+        """`sample` gives the first values of a column. `constants` are further columns, each of one value."""
+        added = [(name, value) for name, value in constants if find_column(names, name) is None]
+        self._constants = {index: value for index, (_, value) in enumerate(added, len(names))}
+        self._names = names = (*names, *(name for name, _ in added))
+        self._place, self._is_text_file, self._keeps_every_row = place, is_text_file, keeps_every_row(options)
+        self._where_option = "test_where" if isinstance(options, PairOptions) else "where"
+
+        def first_values(index: int) -> pa.ChunkedArray:
+            return self._constant(index, len(sample(0))) if index in self._constants else sample(index)
+
+        columns = [
+            Column(index, name, lambda at: _cells(first_values(at))) for index, name in enumerate(names)
+        ]
+        self.ids = choose_ends(place, columns, options, advice)
+        self._id_types = tuple(arrow.id_type(first_values(index).type) for index in self.ids)
+        # Among numbers, NA is no id but the lack of one.
+        self._numeric_ids = [index for index in self.ids if is_text_file and columns[index].numbers]
+        self._carried = {
+            name: require_column(place, names, wanted, name)
+            for name in CARRIED
+            if (wanted := getattr(options, name)) is not None
+        }
+        self._where = options.where and Condition(options.where, self._where_option, place, names)
+        self._positive = options.positive and Condition(options.positive, "positive", place, names)
+        used = {*self.ids, *self._carried.values()}
+        used.update(*(condition.columns for condition in (self._where, self._positive) if condition))
+        unused = [
+            c for c in columns[:_COLUMNS_LOOKED_AT] if c.index not in used and c.index not in self._constants
+        ]
+        self._survey([] if self._keeps_every_row else [column for column in unused if not column.is_index])
+        for index in (*self._flags, *self._weights):
+            self._refuse_absent(index, first_values(index))
+        self.needed = sorted(used.union(self._flags, self._weights) - self._constants.keys()) or [0]
+
+    def _survey(self, unused: list[Column]) -> None:
+        """Finds the columns that hold times or weights, and those that may say that a row is no link."""
+        times = [column for column in unused if column.holds_times]
+        rest = [column for column in unused if column not in times and not column.counts_rows]
+        beside = [column for column in rest[:1] if column.index <= max(self.ids) + 1]
+        nameless = [column for column in beside if not column.words and column.numbers]
+        weights = [column for column in unused if column.last_word in vocabulary.WEIGHTS] + nameless
+        self._unused = [tuple(self._names[column.index] for column in some) for some in (weights, times)]
+        self._weights = [column.index for column in weights if len(column.words) <= 1]
+        self._flags = [
+            column.index
+            for column in rest
+            if (column in beside or column.name.casefold() in _LABEL_NAMES)
+            and arrow.all_match(arrow.strings(set(column.cells)), _FLAG)
+        ]
+
+    def source(self, pieces: Iterable[Piece], **facts: Any) -> Source:
+        source, target = (self._names[index] or f"column{index + 1}" for index in self.ids)
+        weights, times = self._unused
+        known: dict[str, Any] = {"id_types": self._id_types, "unused_weights": weights, "unused_times": times}
+        return Source(pieces, columns=(source, target), **known | facts)
+
+    def rows(self, needed: Sequence[pa.ChunkedArray], dropped: Counter[str] | None = None) -> LinkRows:
+        """From the columns that are `needed`. Raises RowError."""
+        columns = dict(zip(self.needed, needed))
+        columns |= {index: self._constant(index, len(needed[0])) for index in self._constants}
+        dropped = Counter(dropped)
+        for index in {*self._flags, *self._weights}:
+            self._refuse_absent(index, columns[index])
+        outputs = {side: self._converted(at, columns, arrow.as_text) for side, at in zip(SIDES, self.ids)}
+        complete = _both_ids(*outputs.values())
+        outputs |= {name: self._converted(at, columns, CARRIED[name]) for name, at in self._carried.items()}
+        if self._positive:
+            outputs["positive"] = self._positive.holds(columns)
+        table = arrow.table(outputs)
+        keep = self._where.holds(columns) if self._where else None
+        if keep is not None:
+            dropped["filtered out"] += len(table) - (pc.sum(keep).as_py() or 0)
+        if complete is not None and not self._keeps_every_row:
+            wanted = len(table) - dropped["filtered out"]
+            keep = complete if keep is None else pc.and_(keep, complete)
+            dropped["without an id"] += wanted - (pc.sum(keep).as_py() or 0)
+        return LinkRows(table if keep is None else table.filter(keep), +dropped)
+
+    def _constant(self, index: int, length: int) -> pa.ChunkedArray:
+        return pa.chunked_array([pa.repeat(arrow.string(self._constants[index]), length)])
+
+    def _converted(self, index: int, columns: Columns, convert: Callable[..., Any]) -> pa.ChunkedArray:
+        try:
+            values = convert(columns[index])
+        except pa.ArrowException:
+            raise InputError(
+                f"{self._place}: each cell of {self._names[index]!r} holds {columns[index].type}; "
+                "give each id a row of its own, as `explode` does in pandas"
+            ) from None
+        if not self._is_text_file or not arrow.is_text(values):
+            return values
+        if index in self._numeric_ids and arrow.may_hold_letters(values):
+            values = pc.if_else(pc.is_in(values, arrow.strings(vocabulary.MISSING)), arrow.string(""), values)
+        return unescape_cells(values) if arrow.may_hold(values, "'") else values
+
+    def _refuse_absent(self, index: int, column: pa.ChunkedArray) -> None:
+        """Checked in every piece, since files often list all their ones first."""
+        if index not in self._flags and not _may_hold_zero(column):
+            return
+        values, name = _distinct_text(column), spelled(self._names, index)
+        is_flag = index in self._flags and arrow.all_match(values, _FLAG)
+        absent = values.filter(pc.match_substring_regex(values, f"^(?:{_ABSENT if is_flag else _ZERO})$"))
+        if not len(absent) or not (is_flag or index in self._weights):
+            return
+        value = absent[0].as_py()
+        test = f"{name} = {'true' if value.isalpha() else 1}" if is_flag else f"{name} != 0"
+        also = f"({self._where.text}) AND " if self._where else ""
+        raise InputError(
+            f"{self._place}: {name} holds {value}, which may mark a pair that is no link; give "
+            f"{option(self._where_option, also + test)} for the links alone, "
+            f"{option('positive', test)} to keep the rest as absent links, or "
+            f"{option(self._where_option, f'{also}{name} IS NOT NULL')} to take every row as a link"
+        )
+
+
+def check_id_lengths(ids: pa.ChunkedArray) -> int:
+    """Returns the length of the shortest id. Raises RowError."""
+    lengths = pc.binary_length(ids)
+    extremes = pc.min_max(lengths).as_py()
+    if (extremes["max"] or 0) > limits.MAX_ID_BYTES:
+        limit = arrow.integers([limits.MAX_ID_BYTES])[0]
+        raise RowError(arrow.first_true(pc.greater(lengths, limit)), limits.ID_TOO_LONG)
+    return extremes["min"]
+
+
+def _both_ids(source: pa.ChunkedArray, target: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """Which rows have both ids; None if all do."""
+    if 0 not in [check_id_lengths(source), check_id_lengths(target)]:
+        return None
+    empty = arrow.string("")
+    return pc.and_(pc.not_equal(source, empty), pc.not_equal(target, empty))
+
+
+def _cells(column: pa.ChunkedArray) -> list[str]:
+    try:
+        return arrow.as_text(column).to_pylist()
+    except pa.ArrowException, UnicodeDecodeError:
+        return ["[…]"] * len(column)
+
+
+def _distinct_text(column: pa.ChunkedArray) -> pa.Array:
+    try:
+        return arrow.as_text(pc.unique(column))
+    except pa.ArrowException:
+        return arrow.strings([])
+
+
+def _may_hold_zero(column: pa.ChunkedArray) -> bool:
+    """Far quicker than a look at each distinct value."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return pc.min(pc.abs(column)).as_py() == 0
+    return column.type != pa.string() or any(_zero_digits(chunk) for chunk in column.chunks if len(chunk))
+
+
+def _zero_digits(texts: pa.Array) -> bool:
+    """Whether any text neither starts nor ends with a digit from 1 to 9."""
+    offsets, characters = arrow.buffers(texts)
+    if not len(characters):
+        return False
+    starts = np.flatnonzero(characters.take(offsets[:-1], mode="clip") <= ord("0"))
+    return bool((characters.take(offsets[starts + 1] - 1, mode="clip") <= ord("0")).any())
