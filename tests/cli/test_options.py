@@ -1,8 +1,10 @@
 """One declaration serves the function, the command line and job files."""
 
 import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +74,18 @@ def test_only_real_options_become_flags():
     assert with_flags(named) == """--for, --where 'a = '"'"'b'"'"'', --no-header, --top-k 3"""
     for text in ("the id `rating`", "see `dlinkpred methods`", "`top_k=1.2.3`", "`top_k=e`", r"`where='\N'`"):
         assert with_flags(text) == text
+
+
+def test_no_flag_is_spelled_below_the_command_line():
+    package = Path(dlinkpred.__file__).parent
+    flags = {flag for command in group.commands.values() for item in command.params for flag in item.opts}
+    pattern = re.compile(rf"({'|'.join(flag for flag in flags if flag.startswith('--'))})\b")
+    lower = [
+        path
+        for path in package.rglob("*.py")
+        if path.relative_to(package).parts[0] not in ("cli", "jobs", "demo.py")
+    ]
+    assert [str(path) for path in lower if pattern.search(path.read_text())] == []
 
 
 def test_help_imports_nothing_heavy():

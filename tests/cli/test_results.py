@@ -1,9 +1,11 @@
 """Suspect links, Dask DataFrames, and results without rows."""
 
+import uuid
 from pathlib import Path
 
 import networkx
 import numpy as np
+import pyarrow as pa
 import pytest
 from distributed import Client
 
@@ -97,3 +99,24 @@ def test_a_result_without_rows_says_why(cli, line, reason, output):
     outcome = cli(f"predict {line} {output}")
     assert outcome.code == 0, outcome.err
     assert reason in outcome.notes if reason else "no rows" not in outcome.notes
+
+
+@pytest.mark.parametrize("make_id", [int, lambda number: uuid.UUID(int=number)], ids=["int", "uuid"])
+def test_results_show_ids_in_their_own_type(make_id):
+    ann, bob, tea, jam, stranger = map(make_id, (1, 2, 10, 20, 99))
+    model = dlinkpred.PA().fit(pa.table({"source": [ann, ann, bob], "target": [tea, jam, tea]}))
+
+    def pairs(table):
+        return list(zip(table["source"].to_pylist(), table["target"].to_pylist()))
+
+    assert pairs(dlinkpred.score(model, nodes=[bob])) == [(bob, jam)]
+    assert pairs(dlinkpred.score(model, exclude=[(bob, jam)])) == []
+    assert pairs(dlinkpred.suspects(model.network, method="pa", top_pairs=1)) == [(ann, jam)]
+    asked = [(stranger, jam), (bob, jam), (ann, stranger)]
+    assert pairs(model.pairs(asked)) == asked
+    as_text = [("who", str(jam)), (str(bob), str(jam)), (str(stranger), "001")]
+    assert pairs(model.pairs(as_text)) == [(None, jam), (bob, jam), (stranger, None)]
+    for source in (bob, str(bob)):
+        explanation = dlinkpred.explain(model, source, jam)
+        assert (explanation.source, explanation.paths[0][0]) == (bob, [bob, tea, ann, jam])
+        assert str(explanation).startswith(f"{bob} — {jam}")
