@@ -55,6 +55,7 @@ class Node(ExitStack):
     def __init__(self, kubernetes, image, folder):
         super().__init__()
         self.kubernetes, self.image, self.folder = kubernetes, image, folder
+        self._restarts = {}
 
     def secret(self, name):
         data = self.kubernetes.get("secret", name)["data"]
@@ -117,7 +118,14 @@ class Node(ExitStack):
         dialled = options["env"].get("DASK_SCHEDULER_ADDRESS", "tls://127.")
         assert dialled.startswith("tls://127."), f"{dialled} is not this test's scheduler"
         log = self.folder / name / "log"
-        process = Process(pod, address, self.enter_context(running(command, log, **options)), log)
+
+        def launch():
+            return self.enter_context(running(command, log, **options))
+
+        process = Process(pod, address, launch(), log)
+        if labels["dask.org/component"] == "worker":
+            self._restarts[process.popen] = launch
+            self.callback(self._restarts.pop, process.popen, None)
         self.callback(lambda: print(f"--- {name}\n{log.read_text()}"))
         self._report(pod, phase="Running")
         return process
@@ -132,7 +140,15 @@ class Node(ExitStack):
 
     def wait_until_ended(self, process):
         """The exit code. As on a real node, a pod that would restart does not end."""
-        code = process.popen.wait(5 * DEADLINE)
+
+        def has_ended():
+            # Dask ends a worker whose connection breaks, and a kubelet starts it again. Once is enough here.
+            for worker in [worker for worker in self._restarts if worker.poll() is not None]:
+                self._restarts.pop(worker)()
+            return process.popen.poll() is not None
+
+        wait_until(has_ended, process.pod["metadata"]["name"], 3 * DEADLINE)
+        code = process.popen.returncode
         if process.pod["spec"]["restartPolicy"] == "Never":
             self._report(process.pod, phase="Failed" if code else "Succeeded")
         return code
