@@ -122,7 +122,7 @@ def _score_pair(
 ) -> tuple[float, bool, int | None, dict[str, float]]:
     source = int(rows[0])
     scores = scorer.tile(rows)[0]
-    score, is_known = scores[target], target in links.neighbours(source)
+    score, is_known = scorer.pairs(rows, np.array([target], np.int32))[0], target in links.neighbours(source)
     is_ahead = (scores > score) | ((scores == score) & (np.arange(len(scores)) < target))
     is_ahead[skipped.neighbours(source)] = False
     is_ranked = score and target not in skipped.neighbours(source)
