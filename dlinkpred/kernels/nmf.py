@@ -88,17 +88,13 @@ def _update_kl(
 ) -> None:
     """`work` starts with the other factor's column sums, and is left with this one's."""
     columns, inverses, sums = at(work, 0), at(work, size), at(work, 2 * size)
-    indptr, others = at(links[0], 0), at(other, 0)
+    indptr, indices, others = at(links[0], 0), at(links[1], 0), at(other, 0)
     for lane in range(0, size, LANES):
         store(inverses, lane, divide(load(live, lane), maximum(load(columns, lane), splat(_TINY))))
     _fill(columns, size, 0)
     for row in range(len(own)):
-        mine, neighbours, count = (
-            at(own, row * size),
-            at(links[1], indptr[row]),
-            indptr[row + 1] - indptr[row],
-        )
-        _add_ratios(sums, mine, others, size, neighbours, count)
+        mine = at(own, row * size)
+        _add_ratios(sums, mine, others, size, at(indices, indptr[row]), indptr[row + 1] - indptr[row])
         for lane in range(0, size, LANES):
             updated = multiply(load(mine, lane), multiply(load(sums, lane), load(inverses, lane)))
             updated = maximum(updated, splat(FLOOR))
@@ -174,25 +170,20 @@ def update_frobenius(
     For a dense factor, `fitted` is `own @ gram` and `own_gram` is empty. For a sparse one `fitted` is empty,
     and `own_gram` turns from zeros into the new factor's Gram matrix.
     """
-    size, indptr, large = own.shape[1], at(links[0], 0), 0
+    size, indptr, indices, large = own.shape[1], at(links[0], 0), at(links[1], 0), 0
     floats, integers = np.empty((4, size), np.float32), np.empty(size, np.int32)
     for factor in range(size):
         floats[0, factor] = gram[factor, factor]
     for row in range(len(own)):
-        diagonal, above, values, places = (
-            at(floats, 0),
-            at(floats, size),
-            at(floats, 2 * size),
-            at(integers, 0),
-        )
-        mine, below = at(own, row * size), at(fitted, row * size) if len(fitted) else at(floats, 3 * size)
-        if not len(fitted):
-            combine(
-                below, size, at(gram, 0), size, (places, _significant(mine, size, places, values)), values
-            )
-        combine(
-            above, size, at(other, 0), size, (at(links[1], indptr[row]), indptr[row + 1] - indptr[row]), None
-        )
+        diagonal, above, values = at(floats, 0), at(floats, size), at(floats, 2 * size)
+        mine, places = at(own, row * size), at(integers, 0)
+        if len(fitted):
+            below = at(fitted, row * size)
+        else:
+            below, significant = at(floats, 3 * size), (places, _significant(mine, size, places, values))
+            combine(below, size, at(gram, 0), size, significant, values)
+        neighbours = at(indices, indptr[row]), indptr[row + 1] - indptr[row]
+        combine(above, size, at(other, 0), size, neighbours, None)
         for lane in range(0, size, LANES):
             # An entry's own term is a true lower bound, which `below` may have left out.
             least = maximum(multiply(load(mine, lane), load(diagonal, lane)), splat(_TINY))

@@ -25,16 +25,17 @@ def _shuffle_in(items: Pointer, first: int, stop: int, seed: int) -> None:
 
 
 @inlined
-def _span(rows: Any, row: int, first_column: int, width: int) -> tuple[int, int]:
+def _span(links: Any, row: int, first_column: int, width: int) -> tuple[int, int]:
     """Where a row's entries in some columns lie. A short row is counted, which mispredicts less."""
-    start, stop = rows[0][row], rows[0][row + 1]
+    indptr, indices = links
+    start, stop = indptr[row], indptr[row + 1]
     if stop - start > _SHORT_ROW:
-        first = lower_bound(rows[1], start, stop, first_column)
-        return first, lower_bound(rows[1], first, stop, first_column + width)
+        first = lower_bound(indices, start, stop, first_column)
+        return first, lower_bound(indices, first, stop, first_column + width)
     first = last = start
     for entry in range(start, stop):
-        first += rows[1][entry] < first_column
-        last += rows[1][entry] < first_column + width
+        first += indices[entry] < first_column
+        last += indices[entry] < first_column + width
     return first, last
 
 
@@ -124,11 +125,8 @@ def _train_row(
         prefetch(at(factors, (samples[2] >> 1) * size + lane))
         prefetch(at(factors, (samples[3] >> 1) * size + lane))
     following, later = at(factors, (samples[0] >> 1) * size), at(factors, (samples[1] >> 1) * size)
-    product, next_product, overlap = (
-        _dot(own, following, size),
-        _dot(own, later, size),
-        _dot(following, later, size),
-    )
+    product, next_product = _dot(own, following, size), _dot(own, later, size)
+    overlap = _dot(following, later, size)
     scale = np.float32(1)
     for position in range(count):
         upcoming = at(factors, (samples[position + _AHEAD + 1] >> 1) * size)

@@ -104,7 +104,7 @@ def walk(
     before, after = at(floats, 0), at(floats, size * BATCH)
     sums, firsts = at(floats, 2 * size * BATCH), at(floats, (2 * size + width) * BATCH)
     bitmap, summed, nodes = at(integers, 0), at(integers, size + 1), at(integers, 2 * size + 2)
-    shortlist, tile = output.shortlist, output.tile
+    shortlist, tile, wants_pairs = output.shortlist, output.tile, len(output.pair_scores) > 0
     for batch in batches:
         lanes = min(BATCH, len(shortlist.rows) - batch)
         for lane in range(lanes):
@@ -131,7 +131,7 @@ def walk(
         for position in range(count):
             for lane in range(0, BATCH, LANES):
                 store(before, nodes[position] * BATCH + lane, splat(0.0))
-        for lane in range(lanes if len(output.pair_scores) else 0):
+        for lane in range(lanes if wants_pairs else 0):
             for pair in range(output.pair_indptr[batch + lane], output.pair_indptr[batch + lane + 1]):
                 column = output.pair_indices[pair]
                 first, last_weight = firsts[lane], weights[1][first_column + column]
@@ -146,7 +146,7 @@ def walk(
                 if len(tile):
                     for lane in range(group, min(group + LANES, lanes)):
                         at(tile, (batch + lane) * width)[column] = scores[lane]
-                elif group < lanes and not len(output.pair_scores):
+                elif group < lanes and not wants_pairs:
                     passing = at_least(load(scores, group), load(shortlist.bars, batch + group))
                     passing &= (1 << (lanes - group)) - 1
                     while passing:
