@@ -14,7 +14,7 @@ Examples
 from dlinkpred.engine.lazy import task
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors.base import Findings, GraphMethod, Method
+from dlinkpred.predictors.base import Findings, GraphMethod, Index, Method
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Dense, Similarities
@@ -31,6 +31,7 @@ __all__ = [
     "Findings",
     "Graph",
     "GraphMethod",
+    "Index",
     "Method",
     "Network",
     "Scorer",

@@ -1,7 +1,6 @@
 """What all methods share: checked parameters, one registry, and `fit`."""
 
 import dataclasses
-import difflib
 import functools
 import importlib
 import inspect
@@ -10,10 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_args
 
+import numpy as np
+
 from dlinkpred.engine.lazy import task
 from dlinkpred.engine.progress import note
 from dlinkpred.engine.seeds import derive_seed
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, unknown
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.io.reading import read
@@ -28,18 +29,6 @@ Findings = dict[str, Any]
 Use = Literal["direction", "time", "weights", "side relations", "new nodes"]
 USES = get_args(Use)
 ONE_NODE_SET = ("unipartite", "directed")
-
-
-def unknown(what: str, name: str, known: list[str]) -> InputError:
-    close = difflib.get_close_matches(name, known, 1)
-    hint = (
-        f"did you mean {close[0]!r}?"
-        if close
-        else f"choose from {', '.join(known)}"
-        if known
-        else "there are none"
-    )
-    return InputError(f"unknown {what} {name!r}; {hint}")
 
 
 _registered: dict[str, type[Method]] = {}
@@ -83,6 +72,7 @@ class Method(_Record):
     uses : tuple of str
         Which it uses of "direction", "time", "weights", "side relations" and "new nodes".
         Without "direction", it is trained on the undirected form of a directed network.
+        With "new nodes", it has `extend`.
     limits : str
         How large a network it takes.
     references : tuple of str
@@ -138,6 +128,11 @@ class Method(_Record):
         """Each parameter's meaning and values, by name."""
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata["parameter"] for field in fields if "parameter" in field.metadata}
+
+    @classmethod
+    def summary(cls) -> str:
+        """What the method is, in a sentence."""
+        return inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].replace("\n", " ")
 
     @classmethod
     def support(cls) -> dict[str, str]:
@@ -227,6 +222,27 @@ class Method(_Record):
         """Build the scores, and note in `findings` whatever was chosen on the way."""
         raise NotImplementedError
 
+    def require_new_nodes(self) -> None:
+        if "new nodes" not in self.uses:
+            able = ", ".join(name for name, method in methods().items() if "new nodes" in method.uses)
+            raise InputError(
+                f"a model of {self.name} cannot take new links: fit it again with them, or use one of {able}"
+            )
+
+    def extended(self, model: Model, network: Network, rows: np.ndarray) -> Model:
+        """This method's `model` on more links, with no refit. It is valid only for the sources `rows`."""
+        self.require_new_nodes()
+        scores = self.extend(model, self._as_used(network), rows).persist("folding in")
+        return dataclasses.replace(model, network=network, scores=scores)
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        """Scores that are valid for the sorted sources `rows`, if the method uses "new nodes".
+
+        `network` is the model's with more links. New nodes come last, so the others keep their numbers,
+        and a bipartite network gains only sources.
+        """
+        raise NotImplementedError
+
 
 class GraphMethod(Method):
     """A method that one task fits from the whole network. A subclass writes `scorer`.
@@ -255,6 +271,24 @@ class GraphMethod(Method):
         raise NotImplementedError
 
 
+class Index(Method):
+    """A formula of the links. It learns nothing, so on more links it is simply worked out again.
+
+    Examples
+    --------
+    >>> from dlinkpred.extend import GraphMethod, Index
+    >>> class Mine(Index, GraphMethod): ...
+    >>> Mine.uses
+    ('new nodes',)
+    """
+
+    uses: ClassVar[tuple[Use, ...]] = ("new nodes",)
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        chosen = {key: value for key, value in model.findings.items() if key in self.domains()}
+        return self.changed(**chosen).train(network, {})
+
+
 @functools.cache
 def _import_families() -> None:
     package = importlib.import_module(str(__package__))
@@ -280,6 +314,11 @@ def method_class(name: str) -> type[Method]:
     if wanted not in methods():
         raise unknown("method", name, list(methods()))
     return methods()[wanted]
+
+
+def method_of(model: Model) -> Method:
+    """The method that fitted a model."""
+    return method_class(model.method)(seed=model.seed, **model.parameters)
 
 
 def method(name: str, **parameters: Any) -> Method:

@@ -1,13 +1,10 @@
 """The methods, described for users."""
 
-import inspect
-
 from dlinkpred.predictors.base import Method, method_class, methods
 
 
 def _describe(method: type[Method]) -> str:
-    summary = inspect.cleandoc(method.__doc__ or "").partition("\n\n")[0].replace("\n", " ")
-    lines = [f"{method.name}: {summary}"]
+    lines = [f"{method.name}: {method.summary()}"]
     lines += [f"    {topic}: {text}" for topic, text in method.support().items()]
     for key, domain in method.domains().items():
         lines.append(f"    {key}={getattr(method, key)}: {domain.meaning} ({domain.describe()})")
@@ -28,7 +25,7 @@ def describe_methods(name: str | None = None) -> str:
     >>> print(dlinkpred.describe_methods("pa"))
     pa: Preferential attachment: dx dy.
         networks: bipartite, unipartite, directed
-        uses: links, direction
+        uses: links, direction, new nodes
         limits: none
     """
     return "\n\n".join(map(_describe, [method_class(name)] if name else methods().values()))

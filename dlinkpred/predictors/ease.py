@@ -1,11 +1,15 @@
 """EASE: each target is regressed on all the others."""
 
+import dataclasses
+import functools
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 lazy from scipy.sparse.linalg import aslinearoperator
 
+from dlinkpred.engine.execution import compute_one, require_memory
+from dlinkpred.engine.lazy import task
 from dlinkpred.errors import RunError
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.network import Network
@@ -13,11 +17,14 @@ from dlinkpred.kernels.products import dense_product, sum_entries
 from dlinkpred.predictors import algebra, papers
 from dlinkpred.predictors.algebra import MOST_DENSE_NODES, inverse
 from dlinkpred.predictors.base import GraphMethod
+from dlinkpred.predictors.folding import fold_in, too_old
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.spectral import eigenpairs_parameter, require_eigenpairs
-from dlinkpred.scoring.factors import Embedding, Factors
-from dlinkpred.scoring.matrices import Dense, Similarities
+from dlinkpred.scoring.factors import Embedding, Projection
+from dlinkpred.scoring.matrices import BothWays, Dense, Similarities
+from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.scoring.scores import Scores
 
 
 def _precision_matrix(links: Any, regularization: float) -> np.ndarray:
@@ -45,9 +52,25 @@ def _similarities(
     graph: Graph, matrix: np.ndarray, of_targets: bool, source_scales: np.ndarray, target_scales: np.ndarray
 ) -> Similarities:
     # The diagonal reaches known links only, which would otherwise score as if they were absent.
+    diagonal = matrix.diagonal().copy()
     np.fill_diagonal(matrix, 0)
     scales = source_scales.astype(np.float32), target_scales.astype(np.float32)
-    return Similarities(graph, matrix, of_targets, *scales)
+    return Similarities(graph, matrix, of_targets, *scales, diagonal=diagonal)
+
+
+def _padded(values: np.ndarray, *shape: int) -> np.ndarray:
+    return np.pad(values, [(0, new - old) for new, old in zip(shape, values.shape)])
+
+
+def _projection_scales(scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
+    if not isinstance(scorer, Projection):
+        raise too_old()
+    return scorer.target_scales, scorer.factor_scales
+
+
+def _project(links: Any, targets: Embedding, scales: tuple[np.ndarray, np.ndarray]) -> Embedding:
+    target_scales, factor_scales = scales
+    return Embedding.unbiased((links * target_scales).tocsr() @ targets.factors * factor_scales)
 
 
 class EASE(GraphMethod):
@@ -65,7 +88,7 @@ class EASE(GraphMethod):
     """
 
     name = "ease"
-    uses = ("direction",)
+    uses = ("direction", "new nodes")
     limits = f"leading eigenpairs when both sides have over {MOST_DENSE_NODES:,} nodes"
     references = (papers.STECK_2019,)
 
@@ -89,10 +112,14 @@ class EASE(GraphMethod):
             copies = 2 if network.symmetric else 1
             algebra.require_dense(self.name, min(network.shape), copies, "l3 works at any size")
 
-    def scorer(self, graph: Graph) -> Scorer:
+    def _link_weights(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
         source_exponent = self.target_exponent if graph.symmetric else self.source_exponent
         source_weights = inverse(graph.by_source.degrees().clip(1), source_exponent).astype(np.float32)
         target_weights = inverse(graph.by_target.degrees().clip(1), self.target_exponent).astype(np.float32)
+        return source_weights, target_weights
+
+    def scorer(self, graph: Graph) -> Scorer:
+        source_weights, target_weights = self._link_weights(graph)
         links = graph.by_source.to_scipy()
         links.data = source_weights[graph.by_source.rows()] * target_weights[graph.by_source.indices]
         if self.is_low_rank(graph.shape):
@@ -101,11 +128,13 @@ class EASE(GraphMethod):
         if width > height:
             return self._solve_for_sources(graph, links, source_weights, target_weights)
         scorer = self._solve_for_targets(graph, links, source_weights, target_weights)
-        return Dense.between(graph, scorer.tile(np.arange(height))) if graph.symmetric else scorer
+        if not graph.symmetric:
+            return scorer
+        return BothWays(Dense.between(graph, scorer.tile(np.arange(height))).scores, scorer)
 
     def _solve_for_targets(
         self, graph: Graph, links: Any, source_weights: np.ndarray, target_weights: np.ndarray
-    ) -> Scorer:
+    ) -> Similarities:
         """The scores are −L P / diag(P), for the weighted links L."""
         precision = _precision_matrix(links, self.regularization)
         residuals = self.regularization * precision.diagonal()
@@ -140,7 +169,44 @@ class EASE(GraphMethod):
         shrinkage = gram_values / (gram_values + self.regularization)
         residuals = (1 - vectors**2 @ shrinkage)[:, None]
         # In a symmetric network the two ends share the division.
-        right = vectors / (np.sqrt(residuals) if graph.symmetric else residuals)
+        divisors = np.sqrt(residuals) if graph.symmetric else residuals
+        right = vectors / divisors
         right *= ((graph.by_target.degrees() > 0) / target_weights)[:, None]
         left = right * values if graph.symmetric else links @ vectors / source_weights[:, None]
-        return Factors(Embedding.unbiased(left * shrinkage), Embedding.unbiased(right))
+        sides = Embedding.unbiased(left * shrinkage), Embedding.unbiased(right)
+        return Projection(*sides, (target_weights**2 * divisors[:, 0]).astype(np.float32), shrinkage)
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        """A source's links, times the same W."""
+        fitted = model.scores.parts[0]
+        if self.is_low_rank(model.network.shape):
+            scales = compute_one(task(_projection_scales, fitted))
+            return fold_in(model, network, rows, functools.partial(_project, scales=scales))
+        height, width = model.network.shape
+        if width > height:
+            require_memory(
+                12 * height * network.shape[0], "ease with these new sources", "give fewer at once"
+            )
+        return Scores.whole(network, task(self._extend_dense, fitted, network.graph, rows))
+
+    def _extend_dense(self, fitted: Scorer, graph: Graph, rows: np.ndarray) -> Scorer:
+        fitted = fitted.one_way if isinstance(fitted, BothWays) else fitted
+        if not isinstance(fitted, Similarities):
+            raise too_old()
+        height, width = graph.shape
+        if fitted.of_targets:
+            weights, target_scales = (
+                _padded(fitted.weights, width, width),
+                _padded(fitted.target_scales, width),
+            )
+            return Similarities(graph, weights, True, np.ones(height, np.float32), target_scales)
+        if fitted.diagonal is None:
+            raise too_old()
+        # A row x gets x Lᵀ P L, so its weights on the old sources are P times its overlaps with them.
+        source_weights, target_weights = self._link_weights(fitted.graph)
+        asked = graph.by_source.take(rows).to_scipy() * target_weights**2
+        overlaps = (fitted.graph.by_source.to_scipy() @ asked.T).toarray() * source_weights[:, None]
+        weights = np.zeros((len(overlaps), height), np.float32)
+        weights[:, rows] = fitted.weights @ overlaps + fitted.diagonal[:, None] * overlaps
+        source_scales = np.full(height, -1 / self.regularization, np.float32)
+        return dataclasses.replace(fitted, weights=weights, source_scales=source_scales)

@@ -1,11 +1,14 @@
 """One non-negative factorization of one network, inside a task."""
 
+from typing import Any
+
 import numpy as np
 lazy import scipy.sparse
 
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.kernels import nmf
 from dlinkpred.kernels.simd import aligned_copy, aligned_zeros
+from dlinkpred.scoring.factors import Embedding
 
 _SPARSE_SHARE = 0.08
 """Below this share of entries that matter, skipping the others beats BLAS."""
@@ -47,6 +50,32 @@ def factorize(
 ) -> list[np.ndarray]:
     left, right = (1 - random.random((size, rank), np.float32) for size in graph.shape)
     return improve(graph, left, right, loss, iterations)
+
+
+def _fit_left(links: Any, right: np.ndarray, loss: str, iterations: int, penalty: float) -> np.ndarray:
+    """The same updates, of the left factors alone."""
+    left = np.ones((links.shape[0], right.shape[1]), np.float32)
+    if loss == "kl":
+        sums, ratios, entries = right.sum(axis=0) + nmf.FLOOR, links.copy(), links.tocoo()
+        linked = right[entries.col]
+        for _ in range(iterations):
+            ratios.data = 1 / np.maximum(np.einsum("ij,ij->i", left[entries.row], linked), nmf.FLOOR)
+            left = np.maximum(left * (ratios @ right) / sums, nmf.FLOOR)
+    else:
+        wanted, gram = links @ right, right.T @ right
+        for _ in range(iterations):
+            left = np.maximum(left * wanted / (left @ gram + (penalty + nmf.FLOOR) * left), nmf.FLOOR)
+    return np.where(left > nmf.FLOOR, left, 0)
+
+
+def fold_into_mean(
+    links: Any, targets: Embedding, *, rank: int, loss: str, iterations: int, penalty: float = 0.0
+) -> Embedding:
+    """Sources' factors in the mean of factorizations of this rank, whose `targets` stand side by side."""
+    count = targets.factors.shape[1] // rank
+    rights = np.hsplit(targets.factors * np.float32(np.sqrt(count)), count)
+    lefts = [_fit_left(links, np.ascontiguousarray(right), loss, iterations, penalty) for right in rights]
+    return Embedding.side_by_side(list(map(Embedding.unbiased, lefts)), 1 / count)
 
 
 def add_product(total: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:

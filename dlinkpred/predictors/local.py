@@ -14,7 +14,7 @@ from dlinkpred.graph.network import Network
 from dlinkpred.kernels import neighbours
 from dlinkpred.predictors import papers
 from dlinkpred.predictors.algebra import inverse
-from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Method
+from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Index, Method
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.matrices import Noise
 from dlinkpred.scoring.paths import CommonNeighbours, InnerNodes
@@ -22,7 +22,7 @@ from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
 
 
-class LocalIndex(GraphMethod):
+class LocalIndex(Index, GraphMethod):
     """A sum over a pair's inner nodes. A subclass says what each adds, and how the sum is scaled."""
 
     references: ClassVar[tuple[str, ...]] = (papers.LU_2011, papers.DAMINELLI_2015)
@@ -247,7 +247,7 @@ def _degree_product(source_degrees: np.ndarray, target_degrees: np.ndarray) -> S
     return Factors(Embedding.unbiased(source_degrees[:, None]), Embedding.unbiased(target_degrees[:, None]))
 
 
-class PA(Method):
+class PA(Index):
     """Preferential attachment: dx dy.
 
     dx and dy are the two degrees: in a directed network, the source's out-degree and the target's in-degree.
@@ -261,7 +261,7 @@ class PA(Method):
     """
 
     name = "pa"
-    uses = ("direction",)
+    uses = ("direction", "new nodes")
     limits = "none"
     references = (papers.LU_2011,)
 

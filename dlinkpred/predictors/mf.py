@@ -1,7 +1,11 @@
 """Matrix factorization with negative sample selection (Peng & Yamamoto 2023), and its two baselines."""
 
 import dataclasses
+import functools
 import math
+from typing import Any
+
+import numpy as np
 
 from dlinkpred.bicliques.branches import Thresholds
 from dlinkpred.bicliques.holes import DEFAULT_BUDGET, find_holes
@@ -12,19 +16,37 @@ from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
 from dlinkpred.predictors import papers
 from dlinkpred.predictors.base import Findings, Method
+from dlinkpred.predictors.folding import fold_in
 from dlinkpred.predictors.grid import Training, factorize
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.validation import best_on_held_out
+from dlinkpred.scoring.factors import Embedding
+from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scores import Scores
 
 _RATIOS = (1.0, 2.0, 5.0, 10.0, 20.0, 40.0, 80.0)
 _MOST_PAIRS = 20_000_000_000
+_LEAST_PENALTY = 1e-6
+"""Keeps a system solvable when there are more factors than targets."""
+
+
+def _least_squares(links: Any, targets: Embedding, rate: float, regularization: float) -> Embedding:
+    """Where gradient descent would take each source, if `rate` of its non-links were negatives."""
+    factors = np.column_stack([targets.factors, np.ones(len(targets.biases))])
+    of_all, against_all = rate * factors.T @ factors, rate * factors.T @ targets.biases
+    solved = np.empty((links.shape[0], factors.shape[1]), np.float32)
+    for row, linked in enumerate(np.split(links.indices, links.indptr[1:-1])):
+        own, samples = factors[linked], rate * len(factors) + (1 - rate) * len(linked)
+        gram = of_all + (1 - rate) * own.T @ own
+        gram[np.diag_indices(len(gram))] += max(regularization * samples, _LEAST_PENALTY)
+        solved[row] = np.linalg.solve(gram, own.T @ (1 - (1 - rate) * targets.biases[linked]) - against_all)
+    return Embedding(solved[:, :-1], solved[:, -1])
 
 
 class _BiasedMF(Method):
     """The score is μ + bᵢ + bⱼ + pᵢ·qⱼ."""
 
-    uses = ("direction",)
+    uses = ("direction", "new nodes")
     limits = "works from blocks; holds the targets' factors on each worker"
     references = (papers.PENG_2023,)
 
@@ -54,6 +76,13 @@ class _BiasedMF(Method):
         shared = {key: getattr(self, key) for key in _BiasedMF.domains()}
         training = Training(**shared, negative_ratio=ratio, seed=self.seed_for("sgd"))
         return factorize(network, marks or network.links.emptied(), training, identity)
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        ratio = (self.parameters | model.findings).get("negative_ratio", math.inf)
+        links = model.network.n_entries
+        rate = min(1.0, ratio * links / (math.prod(model.network.shape) - links))
+        fold = functools.partial(_least_squares, rate=rate, regularization=self.regularization)
+        return fold_in(model, network, rows, fold)
 
 
 class MF(_BiasedMF):

@@ -1,5 +1,6 @@
 """Perturbation NMF (Wang et al. 2016): the mean of the factorizations of randomly changed networks."""
 
+import functools
 import itertools
 from typing import ClassVar
 
@@ -15,10 +16,12 @@ from dlinkpred.graph.links import even_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.predictors import factorization, papers
 from dlinkpred.predictors.base import Findings, Method
+from dlinkpred.predictors.folding import fold_in
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.predictors.validation import best_on_held_out
 from dlinkpred.scoring.factors import Embedding, Factors
-from dlinkpred.scoring.matrices import Dense
+from dlinkpred.scoring.matrices import MeanProduct
+from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
 
@@ -76,7 +79,7 @@ def _mean_product(graph: Graph, replicas: list[Factors]) -> Scorer:
     for replica in replicas:
         factorization.add_product(total, replica.left.factors, replica.right.factors)
     total /= 2 * len(replicas) if graph.symmetric else len(replicas)
-    return Dense(total + total.T if graph.symmetric else total)
+    return MeanProduct(total + total.T if graph.symmetric else total, [replica.right for replica in replicas])
 
 
 def _cut_side(replica: Factors, first: int, stop: int, left: bool) -> Embedding:
@@ -106,7 +109,7 @@ class _NMF(Method):
     loss: ClassVar[str]
     change: ClassVar[int] = 0
     limits = "holds the whole network, and the targets' factors of all replicas, on each worker"
-    uses = ("direction",)
+    uses = ("direction", "new nodes")
     references = (papers.WANG_2016,)
 
     rank: int | str = parameter(
@@ -158,6 +161,13 @@ class _NMF(Method):
             rank = findings["rank"] = self._choose_rank(network)
             note(f"{self.name}: rank {rank}, by {self.rank}")
         return self._train(network, rank, self._replicas)
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        rank = model.findings.get("rank", self.rank)
+        fold = functools.partial(
+            factorization.fold_into_mean, rank=rank, loss=self.loss, iterations=self.iterations
+        )
+        return fold_in(model, network, rows, fold)
 
 
 class _PerturbedNMF(_NMF):

@@ -1,5 +1,7 @@
 """Similarity-regularized NMF (Wang et al. 2017), one of Peng and Yamamoto's baselines."""
 
+import functools
+
 import numpy as np
 
 from dlinkpred.engine.execution import require_memory
@@ -11,9 +13,13 @@ from dlinkpred.kernels.simd import aligned_zeros
 from dlinkpred.kernels.weighted import COLUMNS, ROWS, add_weighted_fit
 from dlinkpred.predictors import papers
 from dlinkpred.predictors.base import GraphMethod, method
+from dlinkpred.predictors.factorization import fold_into_mean
+from dlinkpred.predictors.folding import fold_in
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.factors import Embedding, Factors
+from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scorer import TILE_SCORES, Scorer
+from dlinkpred.scoring.scores import Scores
 
 _MOST_PAIRS = 250_000_000
 _Blocks = tuple[np.ndarray, np.ndarray]
@@ -72,7 +78,7 @@ class SRNMF(GraphMethod):
     """
 
     name = "srnmf"
-    uses = ("direction",)
+    uses = ("direction", "new nodes")
     limits = f"at most {_MOST_PAIRS:,} sources × targets"
     references = (papers.PENG_2023,)
 
@@ -112,3 +118,14 @@ class SRNMF(GraphMethod):
         if not graph.symmetric:
             return Factors(left, right)
         return Factors(Embedding.side_by_side([left, right], 0.5), Embedding.side_by_side([right, left], 0.5))
+
+    def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
+        """Without the weights S, whose scale is not kept."""
+        fold = functools.partial(
+            fold_into_mean,
+            rank=self.rank,
+            loss="frobenius",
+            iterations=self.iterations,
+            penalty=self.regularization,
+        )
+        return fold_in(model, network, rows, fold)

@@ -12,7 +12,7 @@ from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.predictors import algebra, papers
 from dlinkpred.predictors.algebra import inverse
-from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Method
+from dlinkpred.predictors.base import ONE_NODE_SET, Findings, GraphMethod, Index, Method
 from dlinkpred.predictors.parameters import parameter
 from dlinkpred.scoring.matrices import Dense
 from dlinkpred.scoring.paths import Walks
@@ -46,7 +46,7 @@ def _steps_until_negligible(ratio: float) -> float:
     return max(_FEWEST_STEPS, math.ceil(math.log(_TOLERANCE) / math.log(ratio))) if ratio < 1 else math.inf
 
 
-class LP(GraphMethod):
+class LP(Index, GraphMethod):
     """Local paths: A² + epsilon A³.
 
     A is the adjacency matrix. A bipartite pair has no paths of length two, so only the second term is left.
@@ -68,7 +68,7 @@ class LP(GraphMethod):
         return walks(graph, [0, 1, self.epsilon], inner=1, ends=1)
 
 
-class L3(GraphMethod):
+class L3(Index, GraphMethod):
     """Paths of length three, each divided by powers of its nodes' degrees.
 
     A path x, u, v, y adds 1/(dx^source_exponent (du dv)^inner_exponent dy^target_exponent), where d is
@@ -98,7 +98,7 @@ class L3(GraphMethod):
         return walks(graph, [0, 0, 1], inverse(degrees, self.inner_exponent), ends)
 
 
-class RWR(GraphMethod):
+class RWR(Index, GraphMethod):
     """Random walk with restart: qxy + qyx.
 
     qxy is the share of its time that a walker spends at y, if at each step it jumps back to x with the
@@ -131,7 +131,7 @@ def _spectral_radius(graph: Graph) -> float:
     return algebra.largest_eigenvalue(graph.adjacency.to_scipy(float))
 
 
-class _PowerSeries(Method):
+class _PowerSeries(Index):
     """Σ (weight M)ᵗ over t ≥ 1, where M is a power of A. It converges while weight < 1/λ₁(M)."""
 
     limits = f"{Method.limits}; at most {algebra.MOST_DENSE_NODES:,} nodes if the weight diverges"

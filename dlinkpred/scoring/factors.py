@@ -122,3 +122,11 @@ class Factors(Scorer, tag="factors"):
         groups = self.left.interleaved(places, kernels.GROUP)
         scores = np.empty(kernels.GROUP * kernels.PANEL, np.float32)
         kernels.rank_rows(shortlist, groups, self.left.norms(places), *self.right.ranking_panels, scores)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(Factors, tag="projection"):
+    """A source's factors are the sum of its targets' factors, with these scales. New sources need them."""
+
+    target_scales: np.ndarray
+    factor_scales: np.ndarray

@@ -9,6 +9,7 @@ lazy from scipy.sparse.csgraph import connected_components
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.kernels.hashing import noise_tile, pair_noise
 from dlinkpred.kernels.products import add_transpose, sum_entries, sum_rows
+from dlinkpred.scoring.factors import Embedding
 from dlinkpred.scoring.scorer import Scorer
 
 
@@ -57,6 +58,8 @@ class Similarities(Scorer, tag="similarities"):
     source_scales: np.ndarray
     target_scales: np.ndarray
     from_targets: bool = False
+    diagonal: np.ndarray | None = None
+    """What was cleared from the diagonal of `weights`. Only new sources need it."""
 
     @property
     def width(self) -> int:
@@ -86,6 +89,20 @@ class Similarities(Scorer, tag="similarities"):
         summed, picked = (sources, targets) if self.of_targets else (targets, sources)
         sums = sum_entries(self._links, summed.astype(np.int64), self.weights, picked.astype(np.int64))
         return np.asarray(sums * (self.source_scales[sources] * self.target_scales[targets]))
+
+
+@dataclass(frozen=True, eq=False)
+class MeanProduct(Dense, tag="mean-product"):
+    """The mean of several factorizations. Only new sources need each one's factors of the targets."""
+
+    targets: list[Embedding]
+
+
+@dataclass(frozen=True, eq=False)
+class BothWays(Dense, tag="both-ways"):
+    """The mean of each pair's two directions. Only new sources need the operator behind them."""
+
+    one_way: Similarities
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,10 +78,13 @@ def test_a_misspelt_use_is_refused():
 
 
 def test_the_catalogue_says_what_becomes_of_direction():
-    assert "networks: unipartite, directed (as undirected)\n    uses: links\n" in dlinkpred.describe_methods(
-        "hpi"
+    assert (
+        "networks: unipartite, directed (as undirected)\n    uses: links, new nodes\n"
+        in dlinkpred.describe_methods("hpi")
     )
-    assert "unipartite, directed\n    uses: links, direction\n" in dlinkpred.describe_methods("ease")
+    assert "unipartite, directed\n    uses: links, direction, new nodes\n" in dlinkpred.describe_methods(
+        "ease"
+    )
 
 
 @pytest.mark.parametrize("kind", ALL_KINDS)
