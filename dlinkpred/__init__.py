@@ -16,6 +16,7 @@ lazy from dlinkpred.api.predict import predict
 lazy from dlinkpred.api.read import read
 lazy from dlinkpred.api.score import score
 lazy from dlinkpred.api.stats import stats
+lazy from dlinkpred.api.summary import summary
 lazy from dlinkpred.api.suspects import suspects
 lazy from dlinkpred.engine.execution import execution
 lazy from dlinkpred.errors import DataWarning, InputError, RunError
@@ -112,5 +113,6 @@ __all__ = [
     "run",
     "score",
     "stats",
+    "summary",
     "suspects",
 ]

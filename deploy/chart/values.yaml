@@ -1,7 +1,7 @@
 # The text of a job file: --set-file job=JOB.toml
 job: ""
 # The folders that the job's relative paths are read from and written to. Each is a URL, or a path under
-# /volume, where `storage.claim` is mounted.
+# /volume, where `storage.claim` is mounted. The runner leaves summary.json in `results`, or else on the volume.
 data: ""
 results: ""
 # Where finished stages are kept for a rerun. If neither this nor the job names it: RESULTS/workdir.

@@ -11,13 +11,14 @@ from dlinkpred.bicliques.branches import Thresholds
 from dlinkpred.bicliques.holes import DEFAULT_BUDGET, DEFAULT_RHO, search_within
 from dlinkpred.bicliques.search import Search
 from dlinkpred.engine.progress import note
-from dlinkpred.io.output import collect, write_tables, write_text
+from dlinkpred.io.output import collect, report_counts, write_tables, write_text
 from dlinkpred.options.commands import ConceptsOptions
 from dlinkpred.options.signatures import takes
+from dlinkpred.tabular import Tabular
 
 
 @dataclass(frozen=True)
-class Concepts:
+class Concepts(Tabular):
     """The concepts of a network at some thresholds. The search runs when something is asked of it.
 
     Attributes
@@ -40,6 +41,9 @@ class Concepts:
     def thresholds(self) -> Thresholds:
         return self.search.asked
 
+    def __repr__(self) -> str:
+        return f"<Concepts of {self.search.network.describe()}: {self.thresholds.describe()}>"
+
     def _finished(self) -> Search:
         if not self.search.is_complete:
             self.search.run()
@@ -51,7 +55,8 @@ class Concepts:
 
     def write_text(self, file: IO[bytes]) -> None:
         """Write the concepts to an open binary file, separated by tabs."""
-        write_text(file, "\t", tables.concept_schema(self.search.network), tables.concept_parts(self.search))
+        schema = tables.concept_schema(self.search.network)
+        report_counts(write_text(file, "\t", schema, tables.concept_parts(self.search)))
 
     def to_table(self) -> pa.Table:
         """All concepts on the client: `extent_size`, `intent_size`, and the ids in `extent` and `intent`."""

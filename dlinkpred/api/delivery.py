@@ -8,10 +8,10 @@ import pyarrow as pa
 lazy import dask.dataframe
 lazy import pandas as pd
 
+from dlinkpred.engine import journal
 from dlinkpred.engine.execution import compute, persist
 from dlinkpred.engine.lazy import task
-from dlinkpred.engine.progress import note
-from dlinkpred.io.output import Batches, Part, collect, write_tables
+from dlinkpred.io.output import Batches, Part, collect, report_counts, write_tables
 from dlinkpred.options.commands import Delivery
 
 type Rows = pa.Table | Any
@@ -34,16 +34,18 @@ def _to_dask(schema: pa.Schema, batches: Batches) -> Any:
         persist([*frames, *remarks], "ranking")
         counts = sum(compute(remarks), counts)
         partitions += [frame.future or dask.delayed(frame.value, traverse=False) for frame in frames]
-    for what, count in counts.items():
-        note(f"{count:,} {what}")
+    report_counts(counts)
     empty = _to_pandas(schema.empty_table())
     return dask.dataframe.from_delayed(partitions or [dask.delayed(empty)], meta=empty)
 
 
+@journal.timed("ranking and writing")
 def deliver(schema: pa.Schema, batches: Batches, options: Delivery) -> Rows:
     if options.as_dask:
         return _to_dask(schema, batches)
     if options.output is None:
-        return collect(schema, batches, "ranking")
+        table = collect(schema, batches, "ranking")
+        journal.record(rows_returned=len(table))
+        return table
     write_tables(options.output, schema, batches, "ranking")
     return None

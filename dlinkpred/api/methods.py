@@ -1,11 +1,14 @@
-"""Methods from their names and parameters."""
+"""Methods from their names and parameters, and their fits."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from dlinkpred.engine import journal
 from dlinkpred.errors import InputError, option, unknown
+from dlinkpred.graph.network import Network
 from dlinkpred.options.fitting import Fitting, Methods, Parameters, as_mapping
 from dlinkpred.predictors.base import Method, method_class
+from dlinkpred.scoring.model import Model
 
 
 def list_methods(choice: Methods) -> list[Method]:
@@ -43,6 +46,18 @@ def build_methods(choice: Methods, parameters: Parameters | None) -> list[Method
         for place in takers:
             changes[place][key] = value
     return list(dict.fromkeys(method.changed(**change) for method, change in zip(chosen, changes)))
+
+
+def record_model(model: Model) -> None:
+    journal.record(method=model.method, parameters=model.parameters, seed=model.seed, findings=model.findings)
+
+
+def fit(method: Method, network: Network) -> Model:
+    journal.record(method=method.name, parameters=method.parameters, seed=method.seed)
+    with journal.timed("fitting"):
+        model = method.fit(network)
+    record_model(model)
+    return model
 
 
 def build_method(options: Fitting) -> Method:

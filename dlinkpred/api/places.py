@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 
 from dlinkpred import storage
+from dlinkpred.api.methods import record_model
+from dlinkpred.engine import journal
 from dlinkpred.errors import InputError
 from dlinkpred.graph.network import Network
 from dlinkpred.io import folders, output
@@ -61,7 +63,8 @@ class Outputs:
 def read_networks(inputs: Sequence[NetworkOptions], *others: Options) -> list[Network]:
     """Check the outputs of all these options, and read the inputs."""
     outputs = Outputs(*inputs, *others)
-    networks = [read(options.input, **options.part(ReadOptions).given()) for options in inputs]
+    with journal.timed("reading"):
+        networks = [read(options.input, **options.part(ReadOptions).given()) for options in inputs]
     # Only now are the files known that an archive, a folder or a network in memory stands for.
     outputs.check_apart(file for network in networks for file in network.files)
     return networks
@@ -74,6 +77,10 @@ def read_network(options: NetworkOptions) -> Network:
 def open_model(options: ModelOptions) -> Model:
     """Check the outputs, and load the model unless it is one already."""
     Outputs(options)
-    if isinstance(options.model, Model):
-        return options.model
-    return load(validated("model", Location, options.model))
+    model = options.model
+    if not isinstance(model, Model):
+        with journal.timed("loading"):
+            model = load(validated("model", Location, model))
+        journal.add("inputs", {"name": os.fspath(options.model), "links": model.network.n_links})
+    record_model(model)
+    return model

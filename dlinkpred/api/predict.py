@@ -2,8 +2,9 @@
 
 from dlinkpred.api.calls import spell_call
 from dlinkpred.api.delivery import Rows, deliver
-from dlinkpred.api.methods import build_method
+from dlinkpred.api.methods import build_method, fit
 from dlinkpred.api.places import read_network
+from dlinkpred.engine import journal
 from dlinkpred.io.reading import name_of
 from dlinkpred.options.commands import PredictOptions
 from dlinkpred.options.signatures import takes
@@ -30,11 +31,12 @@ def predict(options: PredictOptions) -> Rows:
     network = read_network(options)
     method.check(network)
     request = Request(network, options)
-    request.check_apart(options.output)
+    request.check_output(options.output)
     request.proofread()
-    model = method.fit(network)
+    model = fit(method, network)
     if options.save_model is not None:
-        model.save(options.save_model)
+        with journal.timed("saving"):
+            model.save(options.save_model)
     batches = request.answer(model.scores)
     if options.report is None:
         return deliver(request.schema, batches, options)

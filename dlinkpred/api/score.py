@@ -25,5 +25,5 @@ def score(options: ScoreOptions) -> Rows:
     """
     model = open_model(options)
     request = Request(model.network, options)
-    request.check_apart(options.output)
+    request.check_output(options.output)
     return deliver(request.schema, request.answer(model.scores), options)

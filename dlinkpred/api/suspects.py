@@ -2,8 +2,9 @@
 
 from dlinkpred.analysis.suspects import least_plausible, require_room
 from dlinkpred.api.delivery import Rows, deliver
-from dlinkpred.api.methods import build_method
+from dlinkpred.api.methods import build_method, fit
 from dlinkpred.api.places import read_network
+from dlinkpred.io.output import check_room
 from dlinkpred.options.commands import SuspectsOptions
 from dlinkpred.options.signatures import takes
 from dlinkpred.scoring.predictions import named, schema_of
@@ -28,5 +29,6 @@ def suspects(options: SuspectsOptions) -> Rows:
     network = read_network(options)
     count = min(options.top_pairs or network.n_links, network.n_links)
     require_room(count)
-    ranked = least_plausible(method.fit(network), count)
+    check_room(options.output, count)
+    ranked = least_plausible(fit(method, network), count)
     return deliver(schema_of(network), [named(network, ranked)], options)

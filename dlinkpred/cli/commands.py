@@ -6,14 +6,17 @@ from typing import Any
 
 import click
 
-from dlinkpred.cli.options import given, parameters
+from dlinkpred.cli.options import given, parameters, take
+from dlinkpred.cli.telling import telling
 from dlinkpred.jobs.commands import COMMANDS, perform
 from dlinkpred.jobs.schema import RunOptions
 from dlinkpred.jobs.spelling import reporting_command_lines
-from dlinkpred.options.declaring import declarations
+from dlinkpred.options.declaring import Options
 from dlinkpred.options.execution import ExecutionOptions
+from dlinkpred.options.logging import LoggingOptions
 from dlinkpred.version import __version__
 lazy from dlinkpred.engine.execution import execution
+lazy from dlinkpred.engine.progress import shows_progress
 lazy from dlinkpred.jobs.running import run as run_job
 lazy from dlinkpred.predictors.catalogue import describe_methods
 lazy from dlinkpred.text import format_table
@@ -38,9 +41,10 @@ def _print(result: Any) -> None:
 
 
 def _run_command(command: str, **values: Any) -> None:
-    where = ExecutionOptions(**given({name: values.pop(name) for name in declarations(ExecutionOptions)}))
-    with execution(**where.given()), reporting_command_lines():
-        _print(perform(command, given(values)))
+    with telling(command, COMMANDS[command], values):
+        where = take(ExecutionOptions, values)
+        with execution(**where.given(), progress=shows_progress.get()), reporting_command_lines():
+            _print(perform(command, given(values)))
 
 
 for _name, _group in COMMANDS.items():
@@ -48,7 +52,7 @@ for _name, _group in COMMANDS.items():
         click.Command(
             _name,
             callback=functools.partial(_run_command, _name),
-            params=parameters(_group, ExecutionOptions),
+            params=parameters(_group, ExecutionOptions, LoggingOptions),
             help=_group.__doc__,
             # An id may start with a hyphen.
             context_settings={"ignore_unknown_options": _name == "explain"},
@@ -56,13 +60,15 @@ for _name, _group in COMMANDS.items():
     )
 
 
-@dlinkpred.command()
+@dlinkpred.command(params=parameters(LoggingOptions))
 @click.argument("name", required=False)
-def methods(name: str | None) -> None:
+def methods(name: str | None, **values: Any) -> None:
     """List the methods, or one of them, with parameters and limits."""
-    click.echo(describe_methods(name))
+    with telling("methods", Options, values):
+        click.echo(describe_methods(name))
 
 
-@dlinkpred.command(params=parameters(RunOptions), help=RunOptions.__doc__)
+@dlinkpred.command(params=parameters(RunOptions, LoggingOptions), help=RunOptions.__doc__)
 def run(**values: Any) -> None:
-    _print(run_job(**given(values)))
+    with telling("run", RunOptions, values):
+        _print(run_job(**given(values)))

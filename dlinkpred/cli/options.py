@@ -39,3 +39,8 @@ def parameters(*groups: type[Options]) -> list[click.Parameter]:
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Click's values for the options that were typed. The others get their declared defaults later."""
     return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+def take[Group: Options](group: type[Group], values: dict[str, Any]) -> Group:
+    """Remove a group's options from Click's values."""
+    return group(**given({name: values.pop(name) for name in declarations(group)}))

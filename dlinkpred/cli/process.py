@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from dlinkpred.cli.commands import dlinkpred
 from dlinkpred.cli.messages import with_flags
 from dlinkpred.errors import InputError, RunError
 from dlinkpred.text import printable
+lazy from dlinkpred.engine import journal
 lazy from dlinkpred.storage import shown, sweep
 
 _log = logging.getLogger("dlinkpred")
@@ -40,8 +42,15 @@ def _repeat_lost_interrupt(lost: sys.UnraisableHookArgs) -> None:
         sys.__unraisablehook__(lost)
 
 
-def _say(message: object) -> None:
-    lines = with_flags(shown(message)).split("\n")
+def _time_stamp() -> str:
+    """Only for a log, which is read later."""
+    is_log = any(isinstance(handler, _Notes) for handler in _log.handlers) and not sys.stderr.isatty()
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ ", time.gmtime()) if is_log else ""
+
+
+def _say(message: object, is_timed: bool = True) -> None:
+    stamp = _time_stamp() if is_timed else ""
+    lines = [stamp + line for line in with_flags(shown(message)).split("\n")]
     with suppress(OSError):  # nobody may be listening, and the job can do without
         click.echo("\n".join(map(printable, lines)), err=True)
 
@@ -58,6 +67,7 @@ def _own_warnings_as_notes() -> Iterator[None]:
 
     def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
         if category.__module__.partition(".")[0] == "dlinkpred":
+            journal.add("warnings", str(message))
             # The line that says what was read has said that already.
             if not (str(message).startswith("reading ") and _log.isEnabledFor(logging.INFO)):
                 _log.warning(message)
@@ -93,7 +103,7 @@ def run(arguments: list[str]) -> int:
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
-        _say(error.format_message() if not arguments else f"error: {error.format_message()}")
+        _say(error.format_message() if not arguments else f"error: {error.format_message()}", False)
         return 2
     except (Exception, KeyboardInterrupt) as error:
         return _report(error)

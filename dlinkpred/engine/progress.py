@@ -4,18 +4,21 @@ import functools
 import logging
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 lazy from tqdm import tqdm
 
+from dlinkpred.engine import journal
+from dlinkpred.engine.journal import in_task as in_task
+
 log = logging.getLogger("dlinkpred")
 
+_SECONDS_BETWEEN_LINES = 30
+
 shows_progress: ContextVar[bool] = ContextVar("shows_progress", default=True)
-in_task: ContextVar[bool] = ContextVar("in_task", default=False)
-
-
 _is_quiet: ContextVar[bool] = ContextVar("is_quiet", default=False)
 
 
@@ -31,7 +34,34 @@ def quietly() -> Iterator[None]:
 
 def note(message: str) -> None:
     if not in_task.get() and not _is_quiet.get():
+        journal.add("notes", message)
         log.info(message)
+
+
+def warn(message: str) -> None:
+    """Something that even a quiet run must say."""
+    journal.add("warnings", message)
+    log.warning(message)
+
+
+def _is_watched() -> bool:
+    """A terminal and a notebook redraw a bar, where a log would keep every state of it."""
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+def _logging_steps(label: str, total: int | None, unit: str) -> Callable[[int], None]:
+    done, last_line = 0, time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal done, last_line
+        done += steps
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            log.info(
+                f"{label}: {done:,}{f' of {total:,}' if total else ''} {unit.strip().removesuffix('s')}s"
+            )
+
+    return advance
 
 
 @functools.cache
@@ -46,18 +76,20 @@ def _bar_class() -> type[tqdm]:
 
 @contextmanager
 def progress(label: str | None, total: int | None, unit: str = "task") -> Iterator[Callable[[int], object]]:
-    """Yields a function that advances the bar. Work of under two seconds shows none."""
+    """Yields a function that advances the bar. Work of under two seconds shows none, and a log gets lines."""
     if label is None or in_task.get() or not shows_progress.get():
         yield lambda _: None
         return
-    interval = 0.2 if sys.stderr.isatty() else 5.0  # a log keeps every redraw
+    if not _is_watched():
+        yield _logging_steps(label, total, unit)
+        return
     with _bar_class()(
         desc=label,
         total=total,
         unit=unit,
         unit_scale=total is None,
         delay=2,
-        mininterval=interval,
+        mininterval=0.2,
         miniters=0,
     ) as bar:
         yield bar.update

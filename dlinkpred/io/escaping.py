@@ -1,7 +1,9 @@
-"""Keeps ids from running as formulas when a spreadsheet opens our CSV and TSV files."""
+"""Values as the text of cells: quoted, and kept from running as formulas when a spreadsheet opens them."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from dlinkpred.graph import arrow
 
 # Apostrophes that are already there count as part of the pattern, which makes the escape reversible.
 _FORMULA = r"^'*[=+\-@\t\r]"
@@ -23,6 +25,25 @@ def unescape_cells(strings: pa.Array) -> pa.Array:
     if not pc.any(marked).as_py():
         return strings
     return pc.if_else(pc.and_(marked, _formulas(strings)), pc.utf8_slice_codeunits(strings, 1), strings)
+
+
+def quoted(cells: pa.Array, pattern: str) -> pa.Array:
+    needs_quotes = pc.match_substring_regex(cells, pattern)
+    if not pc.any(needs_quotes).as_py():
+        return cells
+    quote, doubled = arrow.string('"'), pc.replace_substring(cells, '"', '""')
+    return pc.if_else(
+        needs_quotes, pc.binary_join_element_wise(quote, doubled, quote, arrow.string("")), cells
+    )
+
+
+def as_cell_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A list's items are joined by |, and quoted if they hold one."""
+    if not pa.types.is_list(column.type):
+        return arrow.spelled(column)
+    lists = column.combine_chunks()
+    items = pa.ListArray.from_arrays(lists.offsets, quoted(arrow.spelled(lists.values), '["|]'))
+    return pc.binary_join(items, arrow.string("|"))
 
 
 def _formulas(strings: pa.Array) -> pa.Array:

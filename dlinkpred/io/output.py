@@ -1,4 +1,4 @@
-"""Writes tables that tasks make: as one Parquet, CSV or TSV file, or as a Parquet data set."""
+"""Writes tables that tasks make: as one Parquet, CSV, TSV or Excel file, or as a Parquet data set."""
 
 import os
 from collections import Counter
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dlinkpred import storage
+from dlinkpred.engine import journal
 from dlinkpred.engine.execution import require_writable_folder, stream
 from dlinkpred.engine.lazy import literal, task
 from dlinkpred.engine.progress import note
@@ -20,9 +21,12 @@ from dlinkpred.graph.ids import text_bytes
 from dlinkpred.io.data_sets import Batches as Batches
 from dlinkpred.io.data_sets import Part as Part
 from dlinkpred.io.data_sets import check_data_set, write_data_set
-from dlinkpred.io.escaping import escape_cells
+from dlinkpred.io.escaping import as_cell_text, escape_cells, quoted
+from dlinkpred.io.workbooks import require_sheet, write_workbook
+from dlinkpred.tabular import show_in_notebooks
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None, ".xlsx": None}
+_ROWS = "rows"
 _ESCAPED = "ids got a leading ' so that a spreadsheet does not run them as formulas"
 
 
@@ -30,11 +34,21 @@ def is_data_set(output: storage.Location) -> bool:
     return os.fspath(output).endswith(("/", os.sep))
 
 
+def _is_workbook(output: storage.Location) -> bool:
+    return os.fspath(output).lower().endswith(".xlsx")
+
+
+def check_room(output: storage.Location | None, most_rows: int) -> None:
+    """Refuse, before the work, more rows than the output's format holds."""
+    if output is not None and _is_workbook(output):
+        require_sheet(most_rows)
+
+
 def _separator(output: storage.Location) -> str | None:
     ending = Path(os.fspath(output)).suffix.lower()
     if ending not in _SEPARATORS:
         raise InputError(
-            f"{storage.shown(output)} must end in .parquet, .csv or .tsv, or in / for a data set"
+            f"{storage.shown(output)} must end in .parquet, .csv, .tsv or .xlsx, or in / for a data set"
         )
     return _SEPARATORS[ending]
 
@@ -75,28 +89,12 @@ def check_output(output: storage.Location) -> None:
 
 def _cells(column: pa.ChunkedArray, separator: str, counts: Counter[str]) -> pa.Array:
     is_text = not pa.types.is_primitive(column.type)
-    if pa.types.is_list(column.type):
-        column = pc.binary_join(_quoted_items(column.combine_chunks()), arrow.string("|"))
-    cells = pc.fill_null(arrow.spelled(column), arrow.string(""))
+    cells = pc.fill_null(as_cell_text(column), arrow.string(""))
     if not is_text:
         return cells
     cells, escaped = escape_cells(cells)
     counts[_ESCAPED] += escaped
-    return _quoted(cells, f'["\r\n{separator}]|^[#%]')
-
-
-def _quoted(cells: pa.Array, pattern: str) -> pa.Array:
-    needs_quotes = pc.match_substring_regex(cells, pattern)
-    if not pc.any(needs_quotes).as_py():
-        return cells
-    quote, doubled = arrow.string('"'), pc.replace_substring(cells, '"', '""')
-    return pc.if_else(
-        needs_quotes, pc.binary_join_element_wise(quote, doubled, quote, arrow.string("")), cells
-    )
-
-
-def _quoted_items(lists: pa.ListArray) -> pa.Array:
-    return pa.ListArray.from_arrays(lists.offsets, _quoted(arrow.spelled(lists.values), '["|]'))
+    return quoted(cells, f'["\r\n{separator}]|^[#%]')
 
 
 def _format_text(part: Part, separator: str) -> tuple[bytes, Counter[str]]:
@@ -109,37 +107,60 @@ def _format_text(part: Part, separator: str) -> tuple[bytes, Counter[str]]:
     return text_bytes(pc.binary_join_element_wise(lines, arrow.string(""), arrow.string("\n"))), counts
 
 
-def _report(counts: Counter[str]) -> None:
+def report_counts(counts: Counter[str]) -> None:
     for what, count in counts.items():
-        if count:
+        if count and what != _ROWS:
             note(f"{count:,} {what}")
 
 
-def _tables(batches: Batches, label: str | None = None) -> Iterator[pa.Table]:
-    counts: Counter[str] = Counter()
+def _count_rows(part: Part) -> Part:
+    return part[0], part[1] + Counter({_ROWS: len(part[0])})
+
+
+def _tables(batches: Batches, label: str | None, counts: Counter[str]) -> Iterator[pa.Table]:
+    """Adds the parts' counts to `counts`."""
     for batch in batches:
         for table, more in stream(batch, label):
             counts += more
             yield table
-    _report(counts)
 
 
 def collect(schema: pa.Schema, batches: Batches, label: str | None = None) -> pa.Table:
     """All rows as one table on the client."""
-    parts = list(_tables(batches, label))
+    show_in_notebooks(pa.Table)
+    counts: Counter[str] = Counter()
+    parts = list(_tables(batches, label, counts))
+    report_counts(counts)
     return pa.concat_tables(parts) if parts else schema.empty_table()
 
 
 def write_text(
     file: IO[bytes], separator: str, schema: pa.Schema, batches: Batches, label: str | None = None
-) -> None:
+) -> Counter[str]:
+    """Returns the sum of the parts' counts."""
     counts: Counter[str] = Counter()
     file.write(f"{separator.join(schema.names)}\n".encode())
     for batch in batches:
         for text, more in stream([task(_format_text, part, separator) for part in batch], label):
             counts += more
             file.write(text)
-    _report(counts)
+    return counts
+
+
+def _write_file(
+    output: storage.Location, schema: pa.Schema, batches: Batches, label: str | None
+) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    with storage.replacing(output) as file:
+        if separator := _separator(output):
+            return write_text(file, separator, schema, batches, label)
+        if _is_workbook(output):
+            write_workbook(file, schema, _tables(batches, label, counts))
+        else:
+            with pq.ParquetWriter(file, schema) as writer:
+                for table in _tables(batches, label, counts):
+                    writer.write_table(table)
+    return counts
 
 
 def write_tables(
@@ -147,16 +168,14 @@ def write_tables(
 ) -> None:
     """The ending of `output` picks the format. What was there is replaced only by a complete result."""
     check_output(output)
+    counted = ([task(_count_rows, part) for part in batch] for batch in batches)
     if is_data_set(output):
-        _report(write_data_set(storage.absolute(output), schema, batches, label))
-        return
-    with storage.replacing(output) as file:
-        if separator := _separator(output):
-            write_text(file, separator, schema, batches, label)
-            return
-        with pq.ParquetWriter(file, schema) as writer:
-            for table in _tables(batches, label):
-                writer.write_table(table)
+        counts = write_data_set(storage.absolute(output), schema, counted, label)
+    else:
+        counts = _write_file(output, schema, counted, label)
+    report_counts(counts)
+    journal.add("outputs", {"name": os.fspath(output), "rows": counts[_ROWS]})
+    note(f"wrote {counts[_ROWS]:,} row{'s' * (counts[_ROWS] != 1)} to {storage.shown(output)}")
 
 
 def write_table(output: storage.Location, table: pa.Table) -> None:

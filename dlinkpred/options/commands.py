@@ -29,7 +29,7 @@ FittedModel = Annotated[Any, About("A saved model's folder; in Python also a `Mo
 TableOutput = Annotated[
     Location | None,
     About(
-        "Write the rows to a .parquet, .csv or .tsv file or, after a closing /, a Parquet data set.",
+        "Write the rows to a .parquet, .csv, .tsv or .xlsx file or, after a closing /, a Parquet data set.",
         "OUT",
         "table",
     ),

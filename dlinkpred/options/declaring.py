@@ -7,6 +7,7 @@ import os
 from annotationlib import get_annotations
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
+lazy import glob
 lazy import reprlib
 
 lazy from pydantic import ConfigDict, Field, InstanceOf, TypeAdapter, ValidationError
@@ -19,7 +20,7 @@ type Count = Annotated[int, Field(ge=1)]
 type Fraction = Annotated[float, Field(gt=0, lt=1)]
 type Location = Text | InstanceOf[os.PathLike]
 
-type Role = Literal["input", "table", "page", "figure", "model", "store"]
+type Role = Literal["input", "table", "page", "figure", "model", "store", "folder"]
 """What a place is to a command: something that it reads, or the kind of thing that it writes there."""
 
 
@@ -38,6 +39,14 @@ class About:
     @property
     def is_output(self) -> bool:
         return self.role not in (None, "input")
+
+
+def names_a_file(value: object) -> bool:
+    """For an option that takes a file or a node's name: a path, a URL, or text that local files match."""
+    if not isinstance(value, str):
+        return isinstance(value, os.PathLike)
+    path = os.path.expanduser(value)  # noqa: PTH111, since pathlib refuses a ~name that is no user's
+    return "://" in value or os.path.exists(path) or any(glob.iglob(path))  # noqa: PTH110, PTH207
 
 
 @functools.cache

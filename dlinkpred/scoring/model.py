@@ -154,7 +154,7 @@ class Model:
         Parameters
         ----------
         destination : path or URL
-            A .parquet, .csv or .tsv file or, with a closing /, a Parquet data set.
+            A .parquet, .csv, .tsv or .xlsx file or, with a closing /, a Parquet data set.
         selection : Selection, optional
             Which predictions; by default each source's best 20.
 
@@ -168,7 +168,7 @@ class Model:
         'source,target,score,rank'
         """
         request = self._request(selection or Selection())
-        output.check_apart(destination, request.files)
+        request.check_output(destination)
         output.write_tables(destination, request.schema, request.answer(self.scores), "ranking")
 
     def _request(self, selection: Selection | Request) -> Request:

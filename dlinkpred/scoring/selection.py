@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from dlinkpred import storage
 from dlinkpred.engine.execution import compute, compute_one, current, persist
 from dlinkpred.engine.lazy import Lazy, task
-from dlinkpred.engine.progress import log, note, quietly
+from dlinkpred.engine.progress import note, quietly, warn
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.links import Links, ask_each
 from dlinkpred.graph.network import Network
-from dlinkpred.io.output import Batches, Part, check_apart
+from dlinkpred.io.output import Batches, Part, check_apart, check_room
 from dlinkpred.io.pairs import open_pairs_of, read_links
 from dlinkpred.io.pieces import piece_batches
 from dlinkpred.io.readers import LinkRows, Source, read_ids
@@ -64,7 +64,7 @@ def _noting_no_rows(batches: Batches, reason: Callable[[], str]) -> Batches:
         if batch:
             yield batch
     if not has_rows:
-        log.warning("no rows: %s", reason())
+        warn(f"no rows: {reason()}")
 
 
 def _count_pairs(rows: LinkRows) -> int:
@@ -119,9 +119,21 @@ class Request:
         given = self.selection.pairs, self.selection.nodes, self.selection.exclude
         return [*self.network.files, *(file.url for file in find_files(list(filter(is_location, given))))]
 
-    def check_apart(self, output: storage.Location | None) -> None:
+    def check_output(self, output: storage.Location | None) -> None:
         if output is not None:
             check_apart(output, self.files)
+            check_room(output, self._most_rows())
+
+    def _most_rows(self) -> int:
+        """Of a ranking. Given pairs are counted only as they are answered."""
+        network, selection = self.network, self.selection
+        if self.pairs:
+            return 0
+        degrees = network.target_degrees if self.flipped else network.source_degrees
+        free = network.shape[not self.flipped] - network.same_nodes - degrees[self.rows]
+        if selection.top_pairs:
+            return min(selection.top_pairs, int(free.sum()))
+        return int(free.clip(max=min(selection.top_k or DEFAULT_K, network.n_nodes)).sum())
 
     def proofread(self) -> None:
         """Read a file of pairs to its end. Pairs are not held, so a bad row would show only after the fit."""

@@ -22,7 +22,7 @@ LINKS = [("ann", "tea"), ("ann", "jam"), ("bob", "tea"), ("bob", "rice"), ("cat"
 def test_a_command_and_its_function_take_the_same_options(command):
     flags = {parameter.name for parameter in group.commands[command].params}
     keywords = set(inspect.signature(getattr(dlinkpred, command)).parameters)
-    assert flags - keywords <= {"threads", "scheduler", "workdir", "count"}
+    assert flags - keywords <= {"threads", "scheduler", "workdir", "count", "summary", "quiet"}
     assert keywords - flags <= {"as_dask"}
 
 

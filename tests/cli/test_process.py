@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +24,13 @@ def test_a_small_prediction_keeps_its_streams_apart_and_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numba" in imported
     assert "Warning" not in done.stderr
-    assert imported.isdisjoint({"pandas", "distributed", "matplotlib", "pydantic", "lightgbm", "sqlglot"})
+    assert imported.isdisjoint({"pandas", "distributed", "matplotlib", "xlsxwriter", "lightgbm", "sqlglot"})
 
 
 def test_a_progress_bar_leaves_nothing_behind_at_an_abrupt_exit():
     program = """
-import os, threading
+import os, sys, threading
+sys.stderr.isatty = lambda: True
 from dlinkpred.engine.progress import progress
 with progress("work", 1) as advance:
     advance(1)
@@ -56,7 +58,9 @@ main()
 """
     done = subprocess.run([sys.executable, "-c", program, "talk"], capture_output=True, text=True, check=True)
     note, ours, theirs, *_ = done.stderr.splitlines()
-    assert (note, ours) == (r"raise --top-k for \x1b[2J", "2 rows dropped; try --kind bipartite")
+    stamps, texts = zip(note.split(" ", 1), ours.split(" ", 1))
+    assert texts == (r"raise --top-k for \x1b[2J", "2 rows dropped; try --kind bipartite")
+    assert all(datetime.fromisoformat(stamp).tzinfo == UTC for stamp in stamps)
     assert theirs.endswith("UserWarning: from a library")
 
 
@@ -95,7 +99,7 @@ def test_a_signal_ends_a_long_run_and_leaves_the_old_output(endless, sent, code)
     with subprocess.Popen([*endless, "-o", "out.csv"], stderr=subprocess.PIPE, text=True) as process:
         signal.signal(signal.SIGINT, ignored)
         try:
-            assert any(line.startswith("read hard.csv") for line in process.stderr)
+            assert any(" read hard.csv" in line for line in process.stderr)
             deadline = time.monotonic() + 300
             while not any(path.name.startswith(".partial") for path in Path().iterdir()):
                 assert process.poll() is None and time.monotonic() < deadline

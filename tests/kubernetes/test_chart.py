@@ -79,6 +79,7 @@ def test_the_api_server_keeps_every_field_of_every_option(kubernetes):
 def test_the_workdir(kubernetes, values, expected):
     arguments = pod_specs(kubernetes, **{"job": JOB} | values)["runner"]["containers"][0]["args"]
     assert [word for word in arguments if word.startswith("--workdir")] == expected
+    assert ("--summary=s3://b/out/summary.json" in arguments) == ("b/out" in values.get("results", ""))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`helm install` of a job, through the operator, to predictions."""
 
+import json
 import shutil
 
 from tests.kubernetes.control_plane import poll
@@ -52,6 +53,7 @@ def test_a_job_writes_to_a_bucket_and_a_rerun_resumes(kubernetes, node, embedded
     assert s3.files.read_text(output) == embedded.predictions
     assert s3.secret not in log + str(kubernetes.parts("bucket", "daskjobs,pods"))
     assert "resuming" not in log
+    assert json.loads(s3.files.read_text(f"{bucket}/out/summary.json"))["status"] == "succeeded"
 
     s3.files.rm(output)
     kubernetes.helm("upgrade", "bucket", "--reuse-values", worker={"replicas": 1})
@@ -66,6 +68,8 @@ def test_a_failed_job_loses_its_cluster_too_and_a_volume_takes_the_results(kuber
     settings = {"storage": {"claim": "disk"}, "worker": {"replicas": 1}, "results": "/volume/$(HOME)"}
     kubernetes.helm("install", "volume", f"--set-file=job={embedded.job}", **settings)
     assert "links.csv" in run_job(node, "volume", 1, workers=1, ending="Failed")
+    summary = json.loads((node.claim("disk") / "$(HOME)/summary.json").read_text())
+    assert "links.csv" in summary["error"]["message"]
 
     shutil.copy(embedded.links, node.claim("disk"))
     kubernetes.helm("upgrade", "volume", "--reuse-values")

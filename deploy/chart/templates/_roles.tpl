@@ -51,6 +51,9 @@ args:
 {{- $results := .Values.results | default (and .Values.storage.claim "/volume") }}
 {{- if and $results (not .Values.workdir) (not (regexMatch "(?m)^[ \\t]*workdir[ \\t]*=" .Values.job)) }}
 {{- $_ := set $folders "workdir" (print (trimSuffix "/" $results) "/workdir") }}
+{{- end }}
+{{- if $results }}
+{{- $_ := set $folders "summary" (print (trimSuffix "/" $results) "/summary.json") }}
 {{- end -}}
 command: [dlinkpred, run]
 args:
