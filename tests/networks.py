@@ -14,7 +14,6 @@ from dlinkpred.graph.keys import LinkList, to_keys
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
 from dlinkpred.graph.relations import Relation
-from dlinkpred.io import ingest
 from dlinkpred.io.readers import limits
 from dlinkpred.scoring import ranking, scorer, scores
 
@@ -148,7 +147,6 @@ def cut_small(patch):
     """Makes a network of thirty nodes take the paths of one with millions."""
     for module, name, value in [
         (links, "BLOCK_SIZE", 70),
-        (ingest, "BLOCK_SIZE", 50),
         (limits, "PIECE_BYTES", 900),
         (limits, "PIECE_ROWS", 70),
         (scorer, "TILE_SCORES", 40),

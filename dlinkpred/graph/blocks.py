@@ -141,7 +141,18 @@ class Block(LinkColumns, tag="block"):
         """With the link columns that both have. A pair that both hold keeps the values that it has here."""
         if self.link_columns() and other.link_columns():
             other = other.without(self)
-        return Block.of_keys([self.link_list(), other.link_list()], self.first, self.stop, self.width)
+        return self.with_rows(other, repeats=False)
+
+    def with_rows(self, other: Block, repeats: bool) -> Block:
+        """Also the links of another block of the same rows. Without `repeats`, a pair's weights add up."""
+        return Block.of_keys(
+            [self.link_list(), other.link_list()], self.first, self.stop, self.width, repeats
+        )
+
+    def padded(self, stop: int, width: int) -> Block:
+        """With empty rows up to `stop`, and empty columns up to `width`."""
+        indptr = np.pad(self.indptr, (0, stop - self.stop), "edge")
+        return Block(self.first, width, indptr, self.indices, **self.link_columns())
 
     def with_diagonal(self) -> Block:
         """These pairs and each row with itself, without link columns."""

@@ -128,12 +128,19 @@ class Ids(Bundle):
     def including(self, texts: pa.Array) -> Ids:
         """With those of these ids that are new, after the old ones unless those are in byte order."""
         new = texts.filter(to_arrow(self.numbers(texts) < 0))
+        if not len(new):
+            return self
         merged = union([self.texts, new])
         is_sorted = Ids.of_distinct(self.texts).texts.equals(self.texts)
         nodes = (Ids.of_distinct(merged) if is_sorted else Ids(merged)).with_type([self.type])
         if self.labels is None:
             return nodes
         return nodes.with_labels(arrow.table({"id": self.texts, "label": self.labels}))
+
+    def followed_by(self, texts: pa.Array) -> Ids:
+        """With these new ids after the old ones, which keep their numbers."""
+        labels = self.labels and pa.concat_arrays([self.labels, pa.nulls(len(texts), self.labels.type)])
+        return Ids(pa.concat_arrays([self.texts, texts]), labels, Ids(texts).with_type([self.type]).type)
 
     @cached_property
     def _table(self) -> np.ndarray:

@@ -79,6 +79,14 @@ def _mirror_block(block: Block) -> LinkList:
     return block.link_list().mirrored()
 
 
+def _are_equal(first: Block, second: Block, by_weight: bool) -> bool:
+    if not all(map(np.array_equal, first.arrays, second.arrays, strict=True)):
+        return False
+    if not by_weight or first.weight is None or second.weight is None:
+        return True
+    return np.allclose(first.weight, second.weight, atol=0)
+
+
 def _name_columns(block: Block) -> list[str]:
     return list(block.link_columns())
 
@@ -106,6 +114,11 @@ class Links:
             for some, (first, stop) in zip(pieces, itertools.pairwise(bounds))
         ]
         return Links(bounds, width, blocks)
+
+    @staticmethod
+    def of_parts(parts: Sequence[Lazy[Any]], shape: tuple[int, int], count: int, repeats: bool) -> Links:
+        """`of_keys` for about `count` links whose degrees are not known yet."""
+        return Links.of_keys(parts, even_bounds(shape[0], -(-count // (6 * BLOCK_SIZE))), shape[1], repeats)
 
     @staticmethod
     def of_block(block: Block) -> Links:
@@ -152,15 +165,27 @@ class Links:
     def emptied(self) -> Links:
         return Links.of_keys([], self.bounds, self.width)
 
-    def _combine(self, function: Callable[[Block, Block], Block], other: Links) -> Links:
+    def _combine(self, function: Callable[..., Block], other: Links, *arguments: Any) -> Links:
         pairs = zip(self.blocks, other.cut(self.bounds).blocks)
-        return Links(self.bounds, self.width, [task(function, *pair) for pair in pairs])
+        return Links(self.bounds, self.width, [task(function, *pair, *arguments) for pair in pairs])
 
     def without(self, other: Links) -> Links:
         return self._combine(Block.without, other)
 
     def union(self, other: Links) -> Links:
         return self._combine(Block.union, other)
+
+    def with_rows(self, other: Links, repeats: bool) -> Links:
+        return self._combine(Block.with_rows, other, repeats)
+
+    def padded(self, height: int, width: int) -> Links:
+        """The same links in a larger matrix."""
+        if (height, width) == (self.height, self.width):
+            return self
+        bounds = [*self.bounds[:-1], height]
+        return Links(
+            bounds, width, [task(Block.padded, *pair, width) for pair in zip(self.blocks, bounds[1:])]
+        )
 
     def degrees(self) -> np.ndarray:
         return np.concatenate(compute([task(Block.degrees, block) for block in self.blocks]))
@@ -178,6 +203,11 @@ class Links:
     def transposed(self, bounds: list[int]) -> Links:
         mirrors = [task(_mirror_block, block) for block in self.blocks]
         return Links.of_keys(mirrors, bounds, self.height, repeats=True)
+
+    def is_symmetric(self, by_weight: bool = False) -> bool:
+        """Of a square matrix that holds each pair once."""
+        pairs = zip(self.blocks, self.transposed(self.bounds).blocks)
+        return all(compute([task(_are_equal, *pair, by_weight) for pair in pairs]))
 
     def persist(self, label: str | None = None) -> Links:
         persist(self.blocks, label)

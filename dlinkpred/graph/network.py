@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import itertools
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -16,9 +16,11 @@ from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.ids import Ids
-from dlinkpred.graph.keys import LinkList
+from dlinkpred.graph.keys import LinkList, to_keys
 from dlinkpred.graph.links import Links, block_bounds
+from dlinkpred.graph.reading import Reading
 from dlinkpred.graph.relations import Relation, Role
+from dlinkpred.graph.repeats import repeat_of
 
 Kind = Literal["bipartite", "unipartite", "directed"]
 
@@ -36,17 +38,30 @@ def _add_up(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _assemble_network(
-    names: list[str], tables: list[Ids], outlines: list[tuple[Any, ...]], blocks: list[Block]
+    names: list[str],
+    tables: list[Ids],
+    outlines: list[tuple[Any, ...]],
+    blocks: list[Block],
+    reading: Reading,
 ) -> Network:
     target, *evidence = (
-        Relation(name, joined, symmetric, Links.of_block(block), role)
-        for (name, joined, symmetric, role), block in zip(outlines, blocks)
+        Relation(name, joined, symmetric, Links.of_block(block), *rest)
+        for (name, joined, symmetric, *rest), block in zip(outlines, blocks)
     )
-    return Network.of_relations(dict(zip(names, tables)), target, evidence)
+    return Network.of_relations(dict(zip(names, tables)), target, evidence, reading=reading)
 
 
 def _both_ways(block: Block) -> LinkList:
     return block.link_list().both_ways()
+
+
+def _bare(block: Block) -> Block:
+    return Block.of_keys([block.keys()], block.first, block.stop, block.width)
+
+
+def _self_pairs(sources: Ids, targets: Ids) -> np.ndarray:
+    columns = targets.numbers(sources.texts)
+    return to_keys(np.flatnonzero(columns >= 0), columns[columns >= 0])
 
 
 def _to_sparse(block: Block) -> Any:
@@ -96,11 +111,14 @@ class Network:
     files: tuple[str, ...] = ()
     """What it was read from, which no output may replace."""
     absent: Links | None = None
-    """Pairs known to have no link."""
+    """Pairs known to have no link, each once."""
     history: Links | None = None
     """If the links have times: every row of the input, repeats included, by source, target and time."""
     side: tuple[Relation, ...] = ()
     """All other evidence: attributes, similarities and links of other types."""
+    absent_history: Links | None = None
+    """Every row with a time that says "no link", if some repeat a pair or another row links theirs."""
+    reading: Reading = dataclasses.field(default_factory=Reading)
 
     @staticmethod
     def of(kind: Kind, sources: Ids, targets: Ids, links: Links, **rest: Any) -> Network:
@@ -137,7 +155,7 @@ class Network:
     def with_links(self, links: Links, evidence: Iterable[Relation] = ()) -> Network:
         """The same nodes with other links, and only the evidence that is given."""
         target = self.target.with_links(links)
-        return Network.of_relations(self.nodes, target, evidence, columns=self.columns, files=self.files)
+        return Network.of_relations(self.nodes, target, evidence, **self.origin)
 
     def with_evidence(self, *relations: Relation, nodes: dict[str, Ids] | None = None) -> Network:
         """With more evidence, and the new node tables that it joins. A relation replaces one of its name."""
@@ -155,13 +173,57 @@ class Network:
                 own[relation.role] = relation.links
         return dataclasses.replace(self, nodes=nodes, side=tuple(side.values()), **own)
 
+    def with_absent(self, rows: Links) -> Network:
+        """With these rows that say "no link". A pair that another row links is a link."""
+        absent = rows.persist().map(Block.merged).cut(self.links.bounds).without(self.links).persist()
+        count = absent.count()
+        history = rows.balanced() if "time" in rows.link_columns and rows.count() > count else None
+        return dataclasses.replace(self, absent=absent if count else None, absent_history=history)
+
     @property
     def evidence(self) -> tuple[Relation, ...]:
         """Every relation but the target. `role` tells known absent links and the history from the rest."""
-        own: dict[Role, Links | None] = {"absent": self.absent, "history": self.history}
+        own: dict[Role, Links | None] = {
+            "absent": self.absent,
+            "history": self.history,
+            "absent_history": self.absent_history,
+        }
         tables = self.target.tables
         found = [Relation(role, tables, self.symmetric, links, role) for role, links in own.items() if links]
         return *found, *self.side
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields that say where the network came from, which any network made from it keeps."""
+        return {"columns": self.columns, "files": self.files, "reading": self.reading}
+
+    @property
+    def other_types(self) -> tuple[Relation, ...]:
+        """The other link types that join the target's own tables, either way round."""
+        tables = sorted(self.target.tables)
+        return tuple(other for other in self.side if other.is_type and sorted(other.tables) == tables)
+
+    def linked_otherwise(self) -> dict[str, Links]:
+        """For each of `other_types` by name, the pairs that it links, laid out as `links` is."""
+        found = {}
+        for other in self.other_types:
+            links = other.links.map(_bare)
+            if other.tables != self.target.tables:
+                links = links.transposed(self.links.bounds)
+            found[other.name] = links.cut(self.links.bounds)
+        return found
+
+    def unranked(self, keep_linked: bool = False) -> Links | None:
+        """The pairs beside the links that are no candidates, without link columns.
+
+        Those are known absent links, pairs linked under another type, and a node's source with its own target
+        in a graph that is read as bipartite.
+        """
+        parts = [self.absent.map(_bare)] if self.absent else []
+        parts += [] if keep_linked else self.linked_otherwise().values()
+        if self.bipartite and self.reading.one_node_set:
+            parts.append(Links.of_keys([task(_self_pairs, *self.lazy_ids)], self.links.bounds, self.shape[1]))
+        return reduce(Links.union, parts).cut(self.links.bounds).persist() if parts else None
 
     def hiding(self, hidden: Links, kept: Links | None = None) -> Network:
         """The network without these links, and without whatever in its evidence would give them away.
@@ -172,15 +234,21 @@ class Network:
         return self.with_links(kept or self.links.without(hidden), evidence)
 
     def _evidence_without(self, hidden: Links, evidence: Iterable[Relation]) -> list[Relation]:
+        known = self.target.with_links(self.links.union(hidden))
         # A side relation may repeat a directed target either way round, so it loses pairs both ways. It
         # loses the known ones too: else a gap beside a known link would show that the reverse one is hidden.
-        telling = self.links.union(hidden) if self.kind == "directed" else hidden
-        return [
-            relation.without_pairs(self.target.with_links(telling))
-            if relation.role == "side"
-            else relation.with_links(relation.links.without(hidden))
-            for relation in evidence
-        ]
+        telling = known if self.kind == "directed" else self.target.with_links(hidden)
+        found = []
+        for relation in evidence:
+            if relation.role != "side":
+                found.append(relation.with_links(relation.links.without(hidden)))
+            elif relation.is_type or (repeat := repeat_of(known, relation)) == "pairs":
+                found.append(relation.without_pairs(telling))
+            elif repeat == "weights":  # both its entries and its gaps would tell
+                found.append(relation.with_links(relation.links.without(relation.links)))
+            else:
+                found.append(relation)
+        return found
 
     def require_times(self) -> None:
         if not self.timed:
@@ -200,7 +268,13 @@ class Network:
                 evidence.append(relation.with_links(relation.links.map(Block.before, cutoff)))
             else:
                 evidence += self._evidence_without(later, [relation])
-        return self.with_links(links, evidence)
+        then = self.with_links(links, evidence)
+        if not (rows := then.absent_history):
+            return then
+        # A pair that is linked only later was still known to be absent then.
+        dropped = rows.without(self.links).without(self.absent or rows.emptied())
+        absent = rows.without(dropped).without(links).map(Block.merged).persist()
+        return dataclasses.replace(then, absent=absent)
 
     @property
     def links(self) -> Links:
@@ -304,7 +378,7 @@ class Network:
             return self
         target = self.target.transposed(block_bounds(self.target_degrees))
         target.links.persist("transposing")
-        swapped = Network(self.nodes, target, self.target_degrees, self.source_degrees, files=self.files)
+        swapped = Network(self.nodes, target, self.target_degrees, self.source_degrees, **self.origin)
         return swapped.with_evidence(
             *(relation if relation.role == "side" else relation.transposed() for relation in self.evidence)
         )
@@ -317,7 +391,7 @@ class Network:
         parts = [task(_both_ways, block) for block in self.links.blocks]
         links = Links.of_keys(parts, self.links.bounds, self.shape[1])
         target = dataclasses.replace(self.target, symmetric=True, links=links)
-        return Network.of_relations(self.nodes, target, columns=self.columns, files=self.files)
+        return Network.of_relations(self.nodes, target, **self.origin)
 
     @cached_property
     def in_one_piece(self) -> Lazy[Network]:
@@ -326,7 +400,7 @@ class Network:
         outlines = [relation.outline for relation in relations]
         blocks = [relation.links.whole() for relation in relations]
         tables = list(self.lazy_nodes.values())
-        return persist([task(_assemble_network, list(self.nodes), tables, outlines, blocks)])[0]
+        return persist([task(_assemble_network, list(self.nodes), tables, outlines, blocks, self.reading)])[0]
 
     def to_dask(self) -> Any:
         """The matrix of `sources` by `targets`, as a Dask array of `sparse` chunks."""

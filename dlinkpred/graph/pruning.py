@@ -1,5 +1,7 @@
 """Changes which nodes a network has: drops those with few rows, or adds some without links."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -24,11 +26,20 @@ def _renumber_block(block: Block, new_rows: np.ndarray | None, new_columns: np.n
 
 def with_nodes(network: Network, sources: Ids, targets: Ids) -> Network:
     """The network on other sources and targets. Every relation keeps the links whose nodes remain."""
-    changed = dict(zip(network.target.tables, (sources, targets)))
-    nodes = network.nodes | changed
+    return with_tables(network, dict(zip(network.target.tables, (sources, targets))))
+
+
+def with_tables(network: Network, tables: dict[str, Ids]) -> Network:
+    """With these node tables, in place of any of the same names."""
+    nodes = network.nodes | tables
+    changed = {name: nodes[name] for name, old in network.nodes.items() if nodes[name] is not old}
+    if not changed:
+        return replace(network, nodes=nodes)
     numbers = {name: literal(new.numbers(network.nodes[name].texts)) for name, new in changed.items()}
 
     def moved(relation: Relation) -> Links:
+        if changed.keys().isdisjoint(relation.tables):
+            return relation.links
         parts = [
             task(_renumber_block, block, *map(numbers.get, relation.tables))
             for block in relation.links.blocks
@@ -39,7 +50,7 @@ def with_nodes(network: Network, sources: Ids, targets: Ids) -> Network:
     evidence = [relation.with_links(moved(relation).balanced()) for relation in network.evidence]
     evidence = [relation for relation in evidence if relation.role != "absent" or relation.links.count()]
     target = network.target.with_links(moved(network.target))
-    return Network.of_relations(nodes, target, evidence, columns=network.columns, files=network.files)
+    return Network.of_relations(nodes, target, evidence, **network.origin)
 
 
 def _nodes_of_degree(network: Network, least: int) -> tuple[Ids, Ids]:

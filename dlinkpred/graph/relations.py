@@ -1,14 +1,22 @@
 """A relation: the links of one type between two node tables."""
 
 import dataclasses
+import itertools
+from collections.abc import Container
 from typing import Literal
 
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.graph.links import Links, even_bounds
 
-Role = Literal["target", "absent", "history", "side"]
-"""The links to predict; pairs known to have no such link; the target's rows over time; any other evidence."""
+Role = Literal["target", "absent", "history", "absent_history", "side"]
+"""The links to predict; pairs known to have no such link; the rows of each over time; any other evidence."""
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """For a relation or a node table: "word", or else "word 2" and so on."""
+    choices = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
+    return next(choice for choice in choices if choice not in taken)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,15 +30,17 @@ class Relation:
     """Whether it joins a table to itself without direction. `links` then holds each link both ways."""
     links: Links
     role: Role = "side"
+    is_type: bool = False
+    """Whether these are the links of another type in the target's own input. `name` is then that type."""
 
     @property
     def same_nodes(self) -> bool:
         return self.tables[0] == self.tables[1]
 
     @property
-    def outline(self) -> tuple[str, tuple[str, str], bool, Role]:
+    def outline(self) -> tuple[str, tuple[str, str], bool, Role, bool]:
         """Everything but the links."""
-        return self.name, self.tables, self.symmetric, self.role
+        return self.name, self.tables, self.symmetric, self.role, self.is_type
 
     def with_links(self, links: Links) -> Relation:
         return dataclasses.replace(self, links=links)

@@ -1,229 +1,136 @@
 """Builds a network from rows of text ids: number the nodes, then send each link to its block."""
 
-import warnings
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.execution import compute, compute_one, persist
-from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
-from dlinkpred.engine.progress import note
-from dlinkpred.errors import DataWarning, InputError, option
+from dlinkpred.engine.lazy import Lazy, task
+from dlinkpred.errors import InputError, near_miss, option
 from dlinkpred.graph import arrow, ids
 from dlinkpred.graph.ids import Ids
-from dlinkpred.graph.keys import both_ways, to_keys
-from dlinkpred.graph.links import BLOCK_SIZE, Links, even_bounds
-from dlinkpred.graph.network import Network
+from dlinkpred.graph.keys import LinkList
+from dlinkpred.graph.links import Links
+from dlinkpred.graph.network import Kind, Network
+from dlinkpred.io import numbering
+from dlinkpred.io.account import report_links
+from dlinkpred.io.link_types import with_other_types
 from dlinkpred.io.pieces import map_pieces
-from dlinkpred.io.readers import MAX_NODES, LinkRows, Source
-from dlinkpred.io.readers.plan import SIDES
-from dlinkpred.text import printable
-
-_PACKAGE = str(Path(__file__).parents[1])
-_ROUTINE = ("filtered out", "commented out", "repeating the header")
-"""Reasons to drop a row that lose no link against the user's will."""
+from dlinkpred.io.readers import Source
+from dlinkpred.io.times import choose_clock
 
 
-@dataclass(frozen=True, eq=False)
-class _Encoded(Bundle):
-    """A piece with its ids replaced by numbers of its own. The lists have one item for each side."""
-
-    numbers: list[np.ndarray]
-    texts: list[pa.Array]
-    labels: list[pa.Table | None]
-    positive: np.ndarray | None
-    dropped: Counter[str]
-    weighted: bool
-
-
-def _one_label_each(tables: list[pa.Table | None]) -> pa.Table | None:
-    """The least label, so that the order of the rows does not decide."""
-    if not (found := [table for table in tables if table is not None]):
-        return None
-    table = pa.concat_tables(found)
-    table = table.filter(pc.not_equal(table["label"], arrow.string("")))
-    least = table.group_by("id", use_threads=False).aggregate([("label", "min")])
-    return arrow.table({"id": least["id"], "label": least["label_min"]})
-
-
-def _encode(rows: LinkRows, unipartite: bool) -> _Encoded:
-    table, dropped = rows.table, Counter(rows.dropped)
-    if unipartite:
-        table = table.filter(pc.not_equal(table["source"], table["target"]))
-        dropped["self-loops"] += rows.table.num_rows - table.num_rows
-    numbers, texts = zip(*(ids.factorize(table[side]) for side in SIDES))
-    if rows.unlinked is not None:
-        texts = (ids.union([texts[0], rows.unlinked]), texts[1])
-    labels = [
-        _one_label_each([arrow.table({"id": table[side], "label": table[f"{side}_label"]})])
-        if f"{side}_label" in table.column_names
-        else None
-        for side in SIDES
-    ]
-    positive = ids.to_numpy(table["positive"], np.uint8) > 0 if "positive" in table.column_names else None
-    return _Encoded(list(numbers), list(texts), labels, positive, dropped, rows.weighted)
-
-
-def _count_rows(piece: _Encoded) -> tuple[int, int, Counter[str], bool, bool]:
-    rows = len(piece.numbers[0])
-    linked = rows if piece.positive is None else int(piece.positive.sum())
-    return (
-        linked,
-        rows - linked,
-        piece.dropped,
-        any(labels is not None for labels in piece.labels),
-        piece.weighted,
-    )
-
-
-def _side_ids(piece: _Encoded, side: int) -> pa.Array:
-    return piece.texts[side]
-
-
-def _side_labels(piece: _Encoded, side: int) -> pa.Table | None:
-    return piece.labels[side]
-
-
-def _number_nodes(
-    texts: pa.Array, labels: pa.Table | None, types: list[pa.DataType], keeps_order: bool
-) -> Ids:
-    if len(texts) > MAX_NODES:
-        raise InputError(f"the network has {len(texts):,} nodes on one side; the limit is {MAX_NODES:,}")
-    nodes = (Ids(texts) if keeps_order else Ids.of_distinct(texts)).with_type(types)
-    return nodes if labels is None else nodes.with_labels(labels)
-
-
-def _plain(texts: pa.Array) -> pa.Array:
-    return ids.plain_spelling(texts, b".0" in ids.text_bytes(texts) and ids.are_whole_numbers(texts))
-
-
-def _merge_spellings(texts: pa.Array) -> tuple[pa.Array, list[str]]:
-    """Ids stay as they are unless two of them spell one id. Also returns what the user should know."""
-    remarks = []
-    if (plain := _plain(texts)) is not texts and len(merged := ids.factorize(plain)[1]) < len(texts):
-        remarks.append(
-            f"{len(texts) - len(merged):,} ids merged with another spelling of the same number or accent"
+def ingest(source: Source, name: str, asked_kind: Kind | None = None) -> Network:
+    """Read an opened input, and say in one line what it held. `name` stands for it in messages."""
+    kind = source.kind or "bipartite"
+    pieces = map_pieces(source, numbering.encode, kind != "bipartite")
+    tally = numbering.tally(pieces)
+    _require_links(source, name, tally)
+    clock = choose_clock(name, tally.time_spans)
+    ends = [[0], [1]] if kind == "bipartite" else [[0, 1]]
+    nodes, remarks = zip(*(numbering.node_table(pieces, some, source, tally.has_labels) for some in ends))
+    found = compute([*nodes, *remarks], "numbering nodes")
+    sources, targets = found[0], found[len(nodes) - 1]
+    shared = compute_one(task(_shared_ids, *nodes)) if kind == "bipartite" and _may_ask(source) else []
+    if shared and source.kind is None:
+        raise InputError(
+            f"both columns of {name} hold ids such as {', '.join(map(repr, shared))}: if an id is one node "
+            f"in either column, give {option('kind', 'unipartite')}, or {option('kind', 'directed')} for "
+            f"links with a direction; if the columns name unlike things, give {option('kind', 'bipartite')}"
         )
-        texts = merged
-    if pc.any(pc.equal(texts, arrow.string("NA"))).as_py():
-        remarks.append("NA taken as an id")
-    return texts, remarks
+
+    def number(positive: bool) -> list[Lazy[LinkList]]:
+        arguments = nodes[0], nodes[-1], kind != "bipartite", clock, positive
+        return persist(
+            [task(numbering.number_links, piece, *arguments) for piece in pieces], "numbering links"
+        )
+
+    absent, linked = number(False) if tally.absent else [], number(True)
+    others = persist([task(getattr, piece, "others") for piece in pieces]) if tally.other_types else []
+    del pieces[:]
+    reading = replace(source.reading, clock=clock, one_node_set=source.one_node_set and kind == "bipartite")
+
+    def build(kind: Kind, mirrored: bool, parts: list[Lazy[LinkList]]) -> Network:
+        shape, symmetric = (len(sources), len(targets)), kind == "unipartite"
+        timed = reading.time is not None
+        rows = gather(parts, shape, tally.linked, symmetric, mirrored, timed)
+        del parts[:]  # each is freed as soon as its blocks are made
+        origin = {"columns": source.columns, "files": source.files, "reading": reading}
+        network = (Network.of_rows if timed else Network.of)(kind, sources, targets, rows, **origin)
+        if not absent:
+            return network
+        return network.with_absent(gather(absent, shape, tally.absent, symmetric, mirrored, timed))
+
+    # A format may say "directed" of links that all go both ways.
+    may_be_symmetric = kind == "directed" and asked_kind is None
+    network = build(kind, source.mirrored, list(linked) if may_be_symmetric else linked)
+    if may_be_symmetric and _goes_both_ways(network):
+        network, source = build("unipartite", True, linked), replace(source, directed=False, mirrored=True)
+    del linked[:]
+    if reading.predict is not None:
+        network = replace(network, target=replace(network.target, name=reading.predict))
+    if others:
+        network = with_other_types(network, others, source, tally, by_column=bool(shared))
+    report_links(name, source, network, tally, [remark for some in found[len(nodes) :] for remark in some])
+    return network
 
 
-def _nodes(
-    pieces: list[Lazy[_Encoded]], sides: list[int], source: Source, labelled: bool
-) -> tuple[Lazy[Ids], Lazy[list[str]]]:
-    tables = [(source.source_nodes, source.target_nodes)[side] for side in sides]
-    listed = [table for table in tables if table is not None]
-    texts = [literal(arrow.whole(table["id"])) for table in listed]
-    if not source.keeps_order:
-        texts += [task(_side_ids, piece, side) for piece in pieces for side in sides]
-    labels = [task(_side_labels, piece, side) for piece in pieces for side in sides] if labelled else []
-    labels += [literal(table.select(["id", "label"])) for table in listed if "label" in table.column_names]
-    merged = task(_merge_spellings, tree_reduce(ids.union, texts, width=4))
-    # pandas turns whole numbers into floats where one is missing, so beside those the floats give way.
-    types = sorted(
-        (source.id_types[side] for side in sides), key=lambda t: (t != pa.string(), pa.types.is_floating(t))
-    )
-    label_table = tree_reduce(_one_label_each, labels) if labels else None
-    return task(_number_nodes, merged.item(0), label_table, types, source.keeps_order), merged.item(1)
+def gather(
+    parts: list[Lazy[LinkList]],
+    shape: tuple[int, int],
+    count: int,
+    symmetric: bool,
+    mirrored: bool,
+    repeats: bool,
+) -> Links:
+    """About `count` rows in blocks; if `symmetric`, both ways. `mirrored` rows list each link twice."""
+    if symmetric:
+        parts = [task(_both_ways, part, mirrored) for part in parts]
+    return Links.of_parts(parts, shape, count * (1 + symmetric), repeats)
+
+
+def _both_ways(links: LinkList, mirrored: bool) -> LinkList:
+    if mirrored and links.weight is not None:
+        links = replace(links, weight=links.weight / 2)
+    return links.both_ways()
+
+
+def _goes_both_ways(network: Network) -> bool:
+    has_equal_degrees = np.array_equal(network.source_degrees, network.target_degrees)
+    relations = filter(None, [network.links, network.absent])
+    return has_equal_degrees and all(links.is_symmetric(by_weight=True) for links in relations)
+
+
+def _may_ask(source: Source) -> bool:
+    """Whether it matters if the two sides share ids."""
+    return source.kind is None or source.reading.type is not None
 
 
 def _shared_ids(sources: Ids, targets: Ids) -> list[str]:
-    small, large = (_plain(side.texts) for side in sorted([sources, targets], key=len))
+    small, large = (numbering.plain(side.texts) for side in sorted([sources, targets], key=len))
     shared = np.flatnonzero(Ids(ids.factorize(small)[1]).exact_numbers(large) >= 0)
     return list(large.take(arrow.integers(shared[:3])).to_pylist())
 
 
-def _renumber(piece: _Encoded, sources: Ids, targets: Ids, positive: bool, unipartite: bool) -> np.ndarray:
-    rows = sources.numbers(piece.texts[0])[piece.numbers[0]]
-    columns = targets.numbers(piece.texts[1])[piece.numbers[1]]
-    if piece.positive is not None:
-        rows, columns = rows[piece.positive == positive], columns[piece.positive == positive]
-    keys = to_keys(rows, columns)
-    # Two spellings of one id make a self-loop that their texts did not show.
-    return both_ways(keys[rows != columns]) if unipartite else keys
-
-
-def ingest(source: Source, name: str) -> Network:
-    """Read an opened input, and say in one line what it held. `name` stands for it in messages."""
-    unipartite = source.kind == "unipartite"
-    pieces = map_pieces(source, _encode, unipartite)
-    counts = compute([task(_count_rows, piece) for piece in pieces])
-    linked, unlinked = sum(count[0] for count in counts), sum(count[1] for count in counts)
-    dropped: Counter[str] = sum((count[2] for count in counts), Counter())
-    if source.doubt and source.doubt[0] == linked + unlinked + dropped.total():
+def _require_links(source: Source, name: str, tally: numbering.Tally) -> None:
+    if source.doubt and source.doubt[0] == tally.rows:
         raise InputError(source.doubt[1])
-    if not linked:
-        reasons = "".join(f"; {count:,} rows {reason}" for reason, count in dropped.items() if count)
-        raise InputError(f"{name} has no links{reasons}")
-    labelled = any(count[3] for count in counts)
-    if any(count[4] for count in counts):
-        source = replace(source, unused_weights=("weight",))
-    sides = [[0, 1]] if unipartite else [[0], [1]]
-    nodes, remarks = zip(*(_nodes(pieces, side, source, labelled) for side in sides))
-    found = compute([*nodes, *remarks], "numbering nodes")
-    sources, targets = found[0], found[len(nodes) - 1]
-    if source.kind is None and (shared := compute_one(task(_shared_ids, *nodes))):
+    if tally.linked:
+        return
+    if tally.other_types and not tally.absent:
+        types, wanted = [name for name, _ in tally.other_types.most_common() if name], source.reading.predict
+        cause = (
+            f"has no link of the type {wanted!r}"
+            if wanted
+            else f"needs {option('predict')} beside {option('type')}"
+        )
+        example = near_miss(wanted or "", types) or next(iter(types), "")
+        listed = ", ".join(name[:40] for name in types[:20]) + (", …" if len(types) > 20 else "")
         raise InputError(
-            f"both columns of {name} hold ids such as {', '.join(map(repr, shared))}: give "
-            f"{option('kind', 'unipartite')} if an id is one node in either column, or "
-            f"{option('kind', 'bipartite')} if the columns name different things"
+            f"{name} {cause}; its types are {listed}, so give for example {option('predict', example)}"
         )
-
-    def keys(positive: bool) -> list[Lazy[np.ndarray]]:
-        parts = [task(_renumber, piece, nodes[0], nodes[-1], positive, unipartite) for piece in pieces]
-        return persist(parts, "numbering links")
-
-    absent_keys, link_keys = keys(False) if unlinked else [], keys(True)
-    del pieces[:]
-    bounds = even_bounds(len(sources), -(-linked * (1 + unipartite) // (6 * BLOCK_SIZE)))
-    links = Links.of_keys(link_keys, bounds, len(targets))
-    del link_keys
-    network = Network.of(source.kind or "bipartite", sources, targets, links)
-    absent = None
-    if unlinked:
-        absent = (
-            Links.of_keys(absent_keys, network.links.bounds, len(targets)).without(network.links).persist()
-        )
-    dropped["duplicates"] = linked - network.n_links
-    _report(
-        name, source, network, unlinked, +dropped, [remark for some in found[len(nodes) :] for remark in some]
+    reasons = +tally.dropped + Counter({"known absent": tally.absent})
+    raise InputError(
+        f"{name} has no links" + "".join(f"; {n:,} rows {reason}" for reason, n in reasons.items())
     )
-    return replace(network, columns=source.columns, absent=absent, files=source.files)
-
-
-def _report(
-    name: str, source: Source, network: Network, unlinked: int, dropped: Counter[str], remarks: list[str]
-) -> None:
-    """Says in one line what was read, and warns of what was lost."""
-
-    def listed(reasons: Iterable[str]) -> list[str]:
-        text = ", ".join(f"{dropped[reason]:,} {reason}" for reason in reasons)
-        return [f"rows dropped: {text}"] if text else []
-
-    ignored = [*source.ignored(network.kind), *dict.fromkeys(remarks)]
-    facts = [network.describe(), *[f"{unlinked:,} known absent"] * bool(unlinked), *listed(dropped)]
-    note(
-        printable(
-            f"read {name} ({', '.join(source.columns)}): " + "; ".join([*facts, *ignored, *source.notes])
-        )
-    )
-    # Matrices and many files hold each undirected link in both directions.
-    is_mirrored = network.symmetric and (
-        source.source_nodes is not None or dropped["duplicates"] == network.n_links
-    )
-    lost = [
-        reason
-        for reason in dropped
-        if reason not in _ROUTINE and not (reason == "duplicates" and is_mirrored)
-    ]
-    if losses := [*listed(lost), *ignored]:
-        message = printable(f"reading {name}: {'; '.join(losses)}")
-        warnings.warn(message, DataWarning, skip_file_prefixes=(_PACKAGE,))

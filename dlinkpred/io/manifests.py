@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_va
 
 from dlinkpred import storage
 from dlinkpred.graph.network import Kind
+from dlinkpred.graph.reading import Reading
 from dlinkpred.graph.relations import Role
 from dlinkpred.io import folders, format_1
 from dlinkpred.text import printable
@@ -25,12 +26,14 @@ class RelationEntry(BaseModel):
     role: Role
     tables: tuple[str, str]
     symmetric: bool
+    is_type: bool = False
     block_bounds: Bounds
 
 
 class NetworkEntry(BaseModel):
     kind: Kind
     columns: tuple[str, str]
+    reading: Reading = Reading()
     shape: tuple[int, int]
     links: int
     fingerprint: str

@@ -19,7 +19,9 @@ from dlinkpred.io.pieces import map_pieces
 from dlinkpred.io.readers import LinkRows, PairOptions, Source, open_source
 from dlinkpred.io.readers.columns import find_pair
 from dlinkpred.io.readers.kinds import refuse_column_options
+from dlinkpred.io.readers.meanings import MEANINGS
 from dlinkpred.io.reading import is_store, name_of, read
+from dlinkpred.options.reading import ReadOptions
 
 
 def open_pairs_of(network: Network, data: Any, **options: Any) -> Source:
@@ -27,7 +29,11 @@ def open_pairs_of(network: Network, data: Any, **options: Any) -> Source:
 
     Every row is kept, in order, with "" for a missing id. With `links` the pairs are taken to be links, as
     those of a test file are: rows without an id are dropped, and a column of 0/1 labels needs a condition.
+    The network's own time, weight, type and condition for links then apply, if the pairs have their columns.
     """
+    meanings = {name: getattr(network.reading, name) for name in (*MEANINGS, "predict", "positive")}
+    if options.get("links") and any(meanings.values()):
+        options["inherited"] = ReadOptions(**meanings)
     asked = PairOptions(preferred=network.columns, is_node=partial(_is_node, network), **options)
     if isinstance(data, Network) or is_store(data):
         return _open_network(data, asked)
@@ -70,6 +76,8 @@ def _known_keys(
     table = rows.table
     if "positive" in table.column_names:
         table = table.filter(table["positive"] if positive else pc.invert(table["positive"]))
+    elif not positive:
+        table = table[:0]
     first, second = sources.numbers(table["source"]), targets.numbers(table["target"])
     known = (first >= 0) & (second >= 0)
     kept = known & (first != second) if same_nodes else known

@@ -15,8 +15,10 @@ from dlinkpred.io import folders
 from dlinkpred.io.ingest import ingest
 from dlinkpred.io.readers import Source, open_source
 from dlinkpred.io.readers.files import is_location
+from dlinkpred.io.readers.side_inputs import side_inputs
+from dlinkpred.io.side import with_side
 from dlinkpred.io.store import read_store, write_store
-from dlinkpred.options.reading import ReadOptions
+from dlinkpred.options.reading import SIDE_OPTIONS, ReadOptions
 
 
 def name_of(data: Any) -> str:
@@ -31,6 +33,15 @@ def is_store(data: Any) -> bool:
 def read(data: Any, **given: Any) -> Network:
     """A network from a file, glob, URL, store, table, matrix or graph, by the fields of `ReadOptions`."""
     options = ReadOptions(**given)
+    network = _read_links(data, dataclasses.replace(options, **dict.fromkeys(SIDE_OPTIONS)))
+    for name in SIDE_OPTIONS:
+        for side in side_inputs(getattr(options, name)):
+            called = name_of(side) if is_location(side) else option(name)
+            network = with_side(network, name, side, called, options.encoding)
+    return network
+
+
+def _read_links(data: Any, options: ReadOptions) -> Network:
     if not isinstance(data, Network) and not is_store(data):
         return _ingest_once(open_source(data, options), options, name_of(data))
     for name in options.given().keys() - {"kind"}:
@@ -45,10 +56,10 @@ def read(data: Any, **given: Any) -> Network:
 
 def _ingest_once(source: Source, options: ReadOptions, name: str) -> Network:
     """With a workdir, the network is kept there as a store for as long as its files stay the same."""
-    # A web server need not say when a file changes, and a store has no place for absent links.
+    # A web server need not say when a file changes.
     is_on_the_web = any(re.search(r"(^|::)https?://", file) for file in source.files)
-    if not current_workdir() or not source.files or options.positive or is_on_the_web:
-        return ingest(source, name)
+    if not current_workdir() or not source.files or is_on_the_web:
+        return ingest(source, name, options.kind)
     versions = [filesystem.ukey(path) for filesystem, path in map(storage.locate, source.files)]
     folder = str(Stage("network", lambda: (source.files, versions, options)).folder)
     if folders.is_ours(folder):
@@ -60,6 +71,6 @@ def _ingest_once(source: Source, options: ReadOptions, name: str) -> Network:
         else:
             note(f"read {name} from the workdir: {network.describe()}")
             return network
-    network = ingest(source, name)
+    network = ingest(source, name, options.kind)
     write_store(network, folder)
     return network

@@ -1,5 +1,6 @@
 """The network store: node tables, and each relation in blocks, all plain Parquet. See docs/formats.md."""
 
+import dataclasses
 import hashlib
 import itertools
 import zlib
@@ -104,6 +105,7 @@ def _describe_relation(relation: Relation) -> dict[str, Any]:
         "role": relation.role,
         "tables": relation.tables,
         "symmetric": relation.symmetric,
+        "is_type": relation.is_type,
         "block_bounds": relation.links.bounds,
     }
 
@@ -122,6 +124,7 @@ def write_network(network: Network, folder: str) -> dict[str, Any]:
     return {
         "kind": network.kind,
         "columns": network.columns,
+        "reading": dataclasses.asdict(network.reading),
         "shape": network.shape,
         "links": network.n_links,
         "fingerprint": network.fingerprint,
@@ -168,10 +171,12 @@ def read_network(root: str, manifest: manifests.Manifest) -> Network:
             for (url, checksum), span in zip(files, itertools.pairwise(bounds))
         ]
         links = Links(bounds, width, fetch(root, calls))
-        return Relation(entry.name, entry.tables, entry.symmetric, links, entry.role)
+        return Relation(entry.name, entry.tables, entry.symmetric, links, entry.role, entry.is_type)
 
     target, *evidence = itertools.starmap(read_relation, enumerate([described.target, *described.evidence]))
-    network = Network.of_relations(nodes, target, evidence, columns=described.columns, files=(root,))
+    network = Network.of_relations(
+        nodes, target, evidence, columns=described.columns, reading=described.reading, files=(root,)
+    )
     if manifest.version == 1 and format_1.fingerprint(network, target.links) != described.fingerprint:
         raise folders.damaged(manifest_url, "it describes another network than its files hold")
     return network

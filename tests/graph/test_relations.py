@@ -100,7 +100,9 @@ def test_hiding_a_pair_that_only_the_evidence_holds():
     matrix = np.zeros((3, 3), bool)
     matrix[0, 1] = True
     network = network_of(matrix, "directed")
-    side = Relation("side", network.target.tables, False, links_of_rows([(0, 2), (1, 2), (2, 1)], (3, 3)))
+    side = Relation(
+        "side", network.target.tables, False, links_of_rows([(0, 1), (0, 2), (1, 2), (2, 1)], (3, 3))
+    )
     rest = network.with_evidence(side).hiding(links_of_rows([(1, 2)], (3, 3)))
     assert content(rest) == {"links": [(0, 1)], "side": [(0, 2)]}
 

@@ -102,5 +102,5 @@ def test_published_files_become_networks_of_the_published_size(shared, name):
     else:
         # A node whose only link is a self-loop goes with it.
         nodes, links = UNIPARTITE[name]
-        assert not network.bipartite
-        assert (network.n_nodes, network.n_links) == (nodes - (name == "CA-GrQc.txt"), links)
+        assert network.kind == ("directed" if name == "SmallW.net" else "unipartite")
+        assert (network.n_nodes, network.undirected.n_links) == (nodes - (name == "CA-GrQc.txt"), links)

@@ -123,7 +123,7 @@ def test_label_columns_come_along(write):
     ("name", "text", "kind", "note"),
     [
         ("out.a", "% bip unweighted\n% 2 2 2\n1 1 \n2 3 \n", "bipartite", ""),
-        ("out.b", "% asym positive\n1 1 5\n2\t3 2\n", "unipartite", "weights ignored; direction ignored"),
+        ("out.b", "% asym positive\n1 1 5\n2\t3 2\n", "directed", "weights ignored"),
         ("snap.txt", "# Undirected graph: x\n# FromNodeId\tToNodeId\n1\t1\n2 3\n", "unipartite", ""),
         ("ratings.dat", "1::1::5::978300760\n2::3::3::978302109\n", "bipartite", "weights ignored"),
         (

@@ -26,7 +26,8 @@ edge [ source 1 target 2 ] edge [ source 1 target 2 ] ]"""
 def test_pajek_sections(write, links):
     content = read(write(PAJEK + links, "a.net"))
     assert content.pairs == [("Ann Lee", "Bo"), ("Ann Lee", "Cy")]
-    assert (content.source.kind, content.nodes()) == ("unipartite", ["Ann Lee", "Bo", "Cy", "Di"])
+    kind = "unipartite" if "*Edges" in links else "directed"
+    assert (content.source.kind, content.nodes()) == (kind, ["Ann Lee", "Bo", "Cy", "Di"])
 
 
 @pytest.mark.parametrize("links", ["*Edges\n3 1\n", "*Matrix\n0 1 0\n"])
@@ -53,7 +54,7 @@ def test_graphml(write):
     content = read(write("\n".join(nx.generate_graphml(graph)), "a.xml"), source_label="Title")
     assert (content.pairs, content.nodes()) == ([("007", "b")], ["007", "b", "alone"])
     assert content.source.source_nodes["label"].to_pylist() == ["", "", "Nobody"]
-    assert content.notes == "weights ignored; direction ignored"
+    assert content.notes == "weights ignored"
 
 
 def test_matrix_market(write):
@@ -145,7 +146,7 @@ def test_xlsx(tmp_path):
         ("a.net", PAJEK + "*Matrix\n0 1\n", {}, "2 entries, not 4 × 4"),
         ("a.net", "*Vertices 3 2\n*Edges\n1 2\n", {}, "same side; give `kind='unipartite'`"),
         ("a.net", PAJEK + "*Edges\n1 2\n", {"kind": "bipartite"}, "leave out `kind`"),
-        ("a.net", PAJEK, {"where": "a = 1"}, "leave out `where`"),
+        ("a.net", PAJEK, {"source": 1}, "leave out `source`"),
         ("a.cxt", CONTEXT.replace(".x", ".x."), {}, "line 12: the row should be 2 characters"),
         ("a.cxt", CONTEXT.replace("dog", "frog"), {}, "several nodes have the id 'frog'"),
         ("a.cxt", CONTEXT, {"kind": "unipartite"}, "leave out `kind`"),
@@ -157,7 +158,7 @@ def test_xlsx(tmp_path):
             "a.mtx",
             "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n",
             {},
-            "square: give `kind",
+            "square: .*`kind='directed'`",
         ),
         ("a.mat", "nothing", {}, "not valid MATLAB"),
         ("a.xlsx", "nothing", {}, "not valid xlsx"),

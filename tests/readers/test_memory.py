@@ -83,7 +83,7 @@ def test_graphs():
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (np.eye(2), {}, "is square: give `kind"),
+        (np.eye(2), {}, "is square: .*`kind='directed'`"),
         (DENSE, {"kind": "unipartite"}, "not square"),
         (np.zeros(3), {}, "shape"),
         (nx.Graph([(1, "1")]), {}, "several nodes have the id '1'"),

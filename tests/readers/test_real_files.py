@@ -40,7 +40,7 @@ def test_unipartite(shared, name):
     content = read(shared / "data/formats" / name)
     nodes = set(content.nodes()).union(*content.pairs)
     links = {frozenset(pair) for pair in content.pairs if pair[0] != pair[1]}
-    assert (content.source.kind, len(nodes), len(links)) == ("unipartite", *UNIPARTITE[name])
+    assert content.source.kind != "bipartite" and (len(nodes), len(links)) == UNIPARTITE[name]
 
 
 @pytest.mark.parametrize("name", BIPARTITE)

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.files import InputFile
-from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.source import LinkRows, Source
+from dlinkpred.io.readers.side_plan import Plan, plan_table
+from dlinkpred.io.readers.source import LinkRows, SideOptions, Source
 from dlinkpred.io.readers.text_blocks import TextBlock, head_block, text_source
 from dlinkpred.options.reading import ReadOptions
 
@@ -23,6 +23,8 @@ _VALUE = r"""'(?P<single>[^']*)'|"(?P<double>[^"]*)"|(?:np\.\w+\()?(?P<bare>[^,}
 class _Splitter:
     delimiter: str
     keys: tuple[str, ...]
+    weight: str | int | None
+    """The key for which NetworkX takes 1 where it is missing."""
 
     def columns(self, block: TextBlock, wanted: list[int]) -> tuple[list[pa.ChunkedArray], pa.Array]:
         """The source, the target and each attribute count as columns. Also returns the rows' lines."""
@@ -38,20 +40,20 @@ class _Splitter:
                 'write the file with nx.write_edgelist(graph, path, delimiter="\\t")',
             )
         columns = [
-            parts.field(at) if at < 2 else _attribute(parts.field(2), self.keys[at - 2]) for at in wanted
+            parts.field(at) if at < 2 else self._attribute(parts.field(2), self.keys[at - 2]) for at in wanted
         ]
         return [pa.chunked_array([column]) for column in columns], places
 
-
-def _attribute(dictionaries: pa.Array, key: str) -> pa.Array:
-    found = pc.extract_regex(dictionaries, f"[{{ ]'{key}': (?:{_VALUE})")
-    return arrow.as_text(pc.binary_join_element_wise(*found.flatten(), arrow.string("")))
+    def _attribute(self, dictionaries: pa.Array, key: str) -> pa.Array:
+        found = pc.extract_regex(dictionaries, f"[{{ ]'{key}': (?:{_VALUE})")
+        values = arrow.as_text(pc.binary_join_element_wise(*found.flatten(), arrow.string("")))
+        return pc.replace_substring_regex(values, "^$", "1") if key == self.weight else values
 
 
 @dataclass(frozen=True)
 class _Reader:
     splitter: _Splitter
-    plan: ColumnPlan
+    plan: Plan
 
     def __call__(self, block: TextBlock) -> LinkRows:
         with block.naming_lines():
@@ -67,9 +69,10 @@ def open_attributed(file: InputFile, options: ReadOptions) -> Source:
     text = "\n".join(line for line in top.lines() if not line.startswith("#"))
     delimiter = re.search(r"([ \t,;|])\{", text)
     keys = tuple(dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", text)))[:100]
-    splitter, names = _Splitter(delimiter[1] if delimiter else " ", keys), ("source", "target", *keys)
+    weight = "weight" if isinstance(options, SideOptions) else options.weight
+    splitter, names = _Splitter(delimiter[1] if delimiter else " ", keys, weight), ("source", "target", *keys)
     with top.naming_lines():
         sample, _ = splitter.columns(top, list(range(len(names))))
-    plan = ColumnPlan(file.name, names, options, sample.__getitem__, constants=file.partition)
+    plan = plan_table(file.name, names, options, sample.__getitem__, constants=file.partition)
     pieces = text_source(file, _Reader(splitter, plan), 0, limits.PIECE_BYTES, quoted=False)
     return plan.source(pieces.pieces, portable=pieces.portable, kind=options.kind)

@@ -14,9 +14,9 @@ from dlinkpred.io.readers.fields import records, split_fields, without_comments
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.header import column_of
 from dlinkpred.io.readers.layout import Head, Layout
-from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.source import LinkRows, PairOptions, Source
+from dlinkpred.io.readers.side_plan import Plan, plan_table
+from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions, Source
 from dlinkpred.io.readers.text_blocks import TextBlock, text_source
 from dlinkpred.options.reading import ReadOptions
 from dlinkpred.text import format_table
@@ -27,7 +27,7 @@ _LISTS_ADVICE = f"If each line lists a node and then its neighbours, give {optio
 @dataclass(frozen=True)
 class _Reader:
     layout: Layout
-    plan: ColumnPlan
+    plan: Plan
 
     def __call__(self, block: TextBlock) -> LinkRows:
         needed = self.plan.needed
@@ -67,12 +67,15 @@ def open_delimited(file: InputFile, head: Head, options: ReadOptions) -> Source:
         raise _refusal(file, head, "the row has 1 field", f"{_LISTS_ADVICE}{fix}" if may_list else fix)
     if head.is_unsure and not isinstance(options, PairOptions):
         raise _refusal(file, head, "cannot tell whether this is a header or a link", _either("is a header"))
+    if head.is_unsure and isinstance(options, SideOptions):
+        fix = "Start it with a header whose first names are node and other"
+        raise _refusal(file, head, "cannot tell whether this is a header", fix)
     advice = ""
     if len(head.top) == 2 and len(layout.names) > 3:
         advice = f"If the two rows hold the sources and the targets, give {option('format', 'edge-index')}. "
     elif len(layout.names) > 3:
         advice = (_LISTS_ADVICE if may_list else "") + MATRIX_ADVICE
-    plan = ColumnPlan(
+    plan = plan_table(
         file.name,
         layout.names,
         options,
@@ -96,7 +99,7 @@ def _count_line(file: InputFile, head: Head, options: ReadOptions) -> tuple[int,
     cells = [cell for row in head.rows for cell in row[:2]]
     if options.header is not None or head.layout.named or isinstance(options, PairOptions) or len(cells) < 6:
         return None
-    if not all(cell.isdecimal() and len(cell) < 19 for cell in [*cells, head.rows[0][-1]]):
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in [*cells, *head.rows[0]]):
         return None
     first = list(map(int, head.rows[0]))
     if len(first) > 3 or max(first[:-1]) < max(map(int, cells[2:])):

@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
 
+import pyarrow as pa
+
 from dlinkpred.errors import InputError, option
+from dlinkpred.graph import arrow
 from dlinkpred.io.readers import vocabulary as words
 from dlinkpred.io.readers.columns import find_pair, require_column, spelled
 from dlinkpred.io.readers.source import PairOptions
@@ -24,7 +27,7 @@ _SHARING = 0.3
 class Column:
     """A column's name, and what its first values show."""
 
-    def __init__(self, index: int, name: str, sample: Callable[[int], list[str]]) -> None:
+    def __init__(self, index: int, name: str, sample: Callable[[int], pa.ChunkedArray]) -> None:
         self.index, self.name, self._sample = index, name, sample
         self.words = [] if words.is_nameless(name) else words.words_of(name)
         self.last_word = self.words[-1] if self.words else ""
@@ -35,7 +38,11 @@ class Column:
 
     @cached_property
     def cells(self) -> list[str]:
-        return self._sample(self.index)
+        column = self._sample(self.index)
+        try:
+            return arrow.as_text(column).to_pylist()
+        except pa.ArrowException, UnicodeDecodeError:
+            return ["[…]"] * len(column)
 
     @cached_property
     def values(self) -> list[str]:
@@ -75,6 +82,14 @@ class Column:
         return bool(re.fullmatch(_INDEX_NAMES, self.name)) and (bool(self.numbers) or is_unique)
 
     @property
+    def is_measure(self) -> bool:
+        return bool(self.numbers) and (not self.may_hold_ids or self.distinct <= {0, 1})
+
+    @property
+    def holds_values(self) -> bool:
+        return (bool(self.numbers) and not self.is_key) or self.distinct <= {"true", "false"}
+
+    @property
     def may_hold_ids(self) -> bool:
         return not (
             self.last_word in words.MEASURES | words.RELATIONS
@@ -109,8 +124,10 @@ class Column:
         return sum(first != second for first, second in pairwise(self.values)) < len(self.distinct)
 
 
-def choose_ends(place: str, columns: Sequence[Column], options: ReadOptions, advice: str) -> tuple[int, int]:
-    """`advice` is for an input that may be no table of links at all."""
+def choose_ends(
+    place: str, columns: Sequence[Column], options: ReadOptions, advice: str, taken: set[int]
+) -> tuple[int, int]:
+    """`advice` is for an input that may be no table of links. Other options name the `taken` columns."""
     names = [column.name for column in columns]
     if len(names) < 2:
         raise InputError(f"{place} has fewer than two columns, but a link needs a source and a target")
@@ -130,11 +147,16 @@ def choose_ends(place: str, columns: Sequence[Column], options: ReadOptions, adv
         if (pair := find_pair(names, usual)) and not any(columns[i].mostly(words.is_date) for i in pair):
             break
     else:
-        pair = (0, 1) if len(names) == 2 and isinstance(options, PairOptions) else None
+        free = [index for index in range(len(names)) if index not in taken]
+        pair = (free[0], free[1]) if len(free) == 2 and (taken or isinstance(options, PairOptions)) else None
     given = target if source is None else source
     candidates: list[Column] = []
     if not pair or given not in (None, *pair):
-        candidates = [c for c in columns[:_MOST_COLUMNS] if c.index == given or c.may_hold_ids]
+        candidates = [
+            c
+            for c in columns[:_MOST_COLUMNS]
+            if c.index == given or (c.may_hold_ids and c.index not in taken)
+        ]
         if len(candidates) > 2:
             candidates = [c for c in candidates if c.index not in labels and not _numbers_rows(c)]
         ends = _the_only_two(candidates, given) or _by_names(candidates) or _by_contents(candidates)

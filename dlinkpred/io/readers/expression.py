@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +14,7 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers.columns import column_number, require_column
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.values import as_numbers, as_times, as_truths, holds_dates, holds_numbers, present
+from dlinkpred.io.readers.values import as_numbers, as_seconds, as_truths, holds_dates, holds_numbers, present
 from dlinkpred.io.readers.vocabulary import is_date
 
 Columns = Mapping[int, pa.ChunkedArray]
@@ -29,7 +29,7 @@ _COMPARISONS = {
 }
 _CONVERSIONS: dict[str, Callable[..., pa.ChunkedArray]] = {
     "number": as_numbers,
-    "time": partial(as_times, calendar=True),
+    "time": as_seconds,
     "truth": as_truths,
 }
 
@@ -113,7 +113,7 @@ class Condition:
 
     def _seconds(self, date: str) -> str:
         try:
-            return repr(as_times(arrow.strings([date]), "it", calendar=True)[0].as_py())
+            return repr(as_seconds(arrow.strings([date]), "it")[0].as_py())
         except RowError as error:
             raise InputError(f"{option(self._option)}: {error.cause}") from None
 

@@ -9,7 +9,7 @@ from dlinkpred.io.readers import attributes, lists
 from dlinkpred.io.readers.edge_lists import open_edge_list
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.grids import looks_like_matrix, open_context, open_grid
-from dlinkpred.io.readers.kinds import COLUMN_OPTIONS, column_options, refuse_column_options
+from dlinkpred.io.readers.kinds import COLUMN_OPTIONS, ROW_OPTIONS, column_options, refuse_column_options
 from dlinkpred.io.readers.lakes import PARQUET_MAGIC
 from dlinkpred.io.readers.layout import inspect_head
 from dlinkpred.io.readers.pajek import open_pajek
@@ -23,7 +23,7 @@ lazy from dlinkpred.io.readers.parquet import open_parquet
 lazy from dlinkpred.io.readers.spreadsheet import first_sheet
 
 _DELIMITERS = {"text": None, "csv": ",", "tsv": "\t", "semicolon": ";", "spaces": " ", "movielens": "::"}
-_LABELS = ("source_label", "target_label")
+_OF_GRAPHS = ("source_label", "target_label", *ROW_OPTIONS)
 # Each reader, and the column options that it takes. Naming one imports its library, hence the lambdas.
 _READERS: dict[str, tuple[Callable[[], Callable[[InputFile, ReadOptions], Source]], tuple[str, ...]]] = {
     "parquet": (lambda: open_parquet, COLUMN_OPTIONS),
@@ -34,13 +34,13 @@ _READERS: dict[str, tuple[Callable[[], Callable[[InputFile, ReadOptions], Source
     "edge-index": (lambda: lists.open_edge_index, ()),
     "fimi": (lambda: lists.open_transactions, ()),
     "cxt": (lambda: open_context, ()),
-    "pajek": (lambda: open_pajek, ()),
-    "gml": (lambda: open_gml, _LABELS),
-    "graphml": (lambda: open_graphml, _LABELS),
-    "gexf": (lambda: open_gexf, _LABELS),
-    "mtx": (lambda: open_matrix_market, ()),
-    "npz": (lambda: open_npz, ()),
-    "mat": (lambda: open_matlab, ("source",)),
+    "pajek": (lambda: open_pajek, ROW_OPTIONS),
+    "gml": (lambda: open_gml, _OF_GRAPHS),
+    "graphml": (lambda: open_graphml, _OF_GRAPHS),
+    "gexf": (lambda: open_gexf, _OF_GRAPHS),
+    "mtx": (lambda: open_matrix_market, ROW_OPTIONS),
+    "npz": (lambda: open_npz, ROW_OPTIONS),
+    "mat": (lambda: open_matlab, ("source", *ROW_OPTIONS)),
 }
 FORMATS = (*_DELIMITERS, "xlsx", "matrix", *_READERS)
 TABLE_FORMATS = (*_DELIMITERS, "xlsx", "parquet", "jsonl", "networkx", "adjacency")
@@ -96,7 +96,7 @@ def _open_text(block: TextBlock, name: str, options: ReadOptions, may_be_matrix:
     head = inspect_head(block, options, _DELIMITERS.get(name))
     is_table = column_options(options) or keeps_every_row(options)
     if name == "matrix" or (may_be_matrix and not is_table and looks_like_matrix(head)):
-        refuse_column_options(file.name, options)
+        refuse_column_options(file.name, options, *ROW_OPTIONS)
         return "matrix", open_grid(file, head, options)
     return name, open_edge_list(file, head, options)
 
@@ -119,7 +119,9 @@ def _format_by_content(head: TextBlock, options: ReadOptions) -> str:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, top):
             return name
-    is_table = column_options(options) or options.header is not None or options.kind == "unipartite"
+    is_table = (
+        column_options(options) or options.header is not None or options.kind in ("unipartite", "directed")
+    )
     if head.file.base_name.endswith(".dat") and not is_table and not isinstance(options, PairOptions):
         return _dat_format(head)
     return "text"

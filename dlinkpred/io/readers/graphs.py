@@ -16,10 +16,10 @@ import pyarrow as pa
 from dlinkpred.errors import InputError
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers.files import InputFile
-from dlinkpred.io.readers.kinds import refuse_column_options
+from dlinkpred.io.readers.kinds import ROW_OPTIONS, refuse_column_options
 from dlinkpred.io.readers.listed import ListedGraph, named_nodes, node_table
 from dlinkpred.io.readers.problems import parsing
-from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.source import PairOptions, Source
 from dlinkpred.io.readers.tables import python_column
 from dlinkpred.io.readers.text_blocks import decode, whole_file
 from dlinkpred.io.readers.vocabulary import TIMES, WEIGHTS
@@ -28,7 +28,7 @@ from dlinkpred.options.reading import ReadOptions
 
 def open_graph(graph: Any, options: ReadOptions, place: str = "the graph", named_by: str = "") -> Source:
     """If the nodes are mere numbers, `named_by` is the attribute that names them."""
-    refuse_column_options(place, options, "source_label", "target_label")
+    refuse_column_options(place, options, "source_label", "target_label", *ROW_OPTIONS)
     values = python_column(list(graph))
     ids = arrow.as_text(values).to_pylist()
     position = {node: index for index, node in enumerate(graph)}
@@ -41,22 +41,32 @@ def open_graph(graph: Any, options: ReadOptions, place: str = "the graph", named
             nodes = node_table(place, nodes["id"].to_pylist(), labels)
     else:
         nodes = node_table(place, ids, labels if any(labels) and labels != ids else None)
-    source = ListedGraph(nodes, links, graph.is_directed(), False, is_target).source(place, options)
+    is_arc = np.full(len(links) // 2, graph.is_directed())
+    source = ListedGraph(nodes, links, is_arc, _link_attributes(graph, options), is_target).source(
+        place, options
+    )
     sides = [values, values]
     if is_target is not None and source.kind == "bipartite":
         sides = [python_column(list(compress(graph, side))) for side in (~is_target, is_target)]
     first, second = (pa.string() if named_by else arrow.id_type(side.type) for side in sides)
-    # Many tools give every link the weight 1.
-    names = {
-        str(name)
-        for *_, link in graph.edges(data=True)
-        for name, value in link.items()
-        if str(value) not in ("1", "1.0")
-    }
-    weights, times = (
-        tuple(sorted(name for name in names if name.casefold() in known)) for known in (WEIGHTS, TIMES)
+    return replace(source, id_types=(first, second))
+
+
+def _link_attributes(graph: Any, options: ReadOptions) -> dict[str, pa.Array]:
+    """Those that may be wanted. As in NetworkX, a link without a weight has 1."""
+    links = [attributes for *_, attributes in graph.edges(data=True)]
+    is_asked = any(getattr(options, name) is not None for name in ROW_OPTIONS) or isinstance(
+        options, PairOptions
     )
-    return replace(source, id_types=(first, second), unused_weights=weights, unused_times=times)
+    columns = {}
+    for key in dict.fromkeys(key for link in links for key in link):
+        name = str(key).casefold()
+        if name not in ("source", "target") and (is_asked or name in WEIGHTS | TIMES):
+            default = 1 if name in ("weight", str(options.weight).casefold()) else None
+            column = python_column([link.get(key, default) for link in links])
+            if not pa.types.is_nested(column.type):
+                columns[str(key)] = column
+    return columns
 
 
 def open_gml(file: InputFile, options: ReadOptions) -> Source:

@@ -10,34 +10,41 @@ import pyarrow as pa
 
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
+from dlinkpred.graph.ids import are_whole_numbers, to_arrow
 from dlinkpred.io.escaping import unescape_cells
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.header import names_columns, trimmed
 from dlinkpred.io.readers.kinds import matrix_kind
 from dlinkpred.io.readers.layout import Head
-from dlinkpred.io.readers.listed import Positions, is_symmetric, listed_source, node_table, numbered_nodes
+from dlinkpred.io.readers.listed import (
+    Attributes,
+    Positions,
+    is_symmetric,
+    listed_source,
+    node_table,
+    numbered_nodes,
+)
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.source import Source
+from dlinkpred.io.readers.source import SideOptions, Source
 from dlinkpred.io.readers.text_blocks import whole_file
 from dlinkpred.io.readers.vocabulary import is_nameless, is_number
-from dlinkpred.options.reading import Kind, ReadOptions
+from dlinkpred.options.reading import ReadOptions
 
 _ABSENT = frozenset(("0", "0.0", "", ".", "NA", "NaN", "nan", "False", "FALSE", "false"))
 _PRESENT = frozenset(("1", "1.0", "x", "X", "True", "TRUE", "true"))
 _MARKS = _ABSENT | _PRESENT
 
 
-def marked_cells(cells: Sequence[str], line: int) -> tuple[list[int], bool]:
-    """Which cells of a matrix's row are links, and whether any of them is a weight."""
-    marked, weighted = [], False
+def marked_cells(cells: Sequence[str], line: int) -> dict[int, float]:
+    """The places and the values of the cells of a matrix's row that are links."""
+    marked = {}
     for index, cell in enumerate(cells):
         if cell not in _ABSENT:
             if cell not in _PRESENT and not is_number(cell):
                 raise RowError(line, f"the matrix holds {excerpt(cell)}, which is not a number")
-            value = 1 if cell in _PRESENT else float(cell.replace(",", "."))
-            marked += [index] * (value != 0)
-            weighted |= value not in (0, 1)
-    return marked, weighted
+            if value := 1 if cell in _PRESENT else float(cell.replace(",", ".")):
+                marked[index] = value
+    return marked
 
 
 def looks_like_matrix(head: Head) -> bool:
@@ -78,7 +85,7 @@ def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
     column_names = list(trimmed(top if len(top) == width - 1 and top[0] else top[1:]))
     width = len(column_names) if labelled else len(trimmed(top))
     records = layout.dialect.records(block.lines(), layout.is_comment)
-    row_names, rows, columns, weighted = [], array("q"), array("q"), False
+    row_names, rows, columns, weights = [], array("q"), array("q"), array("d")
     with block.naming_lines():
         for number, (line, cells) in enumerate(records, -titles - labelled):
             if number < 0:
@@ -87,10 +94,10 @@ def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
             cells = cells[labelled:]
             if not len(trimmed(cells)) <= width <= len(cells):
                 raise RowError(line, f"the row has {len(cells)} entries but the matrix has {width} columns")
-            marked, has_weights = marked_cells(cells, line)
+            marked = marked_cells(cells, line)
             rows.extend([number] * len(marked))
             columns.extend(marked)
-            weighted |= has_weights
+            weights.extend(marked.values())
     if labelled:
         sources, targets = (
             node_table(file.name, unescape_cells(arrow.strings(names)).to_pylist())
@@ -99,25 +106,37 @@ def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
     else:
         sources, targets = numbered_nodes(len(row_names), 1), numbered_nodes(width, 1)
     links = np.array(rows, np.int64), np.array(columns, np.int64)
-    if not labelled and len(sources) != len(targets):
-        kind, symmetric = matrix_kind(file.name, options, (len(sources), len(targets)), False), False
-    else:
-        kind, symmetric = labelled_kind(file.name, options, sources, targets, links)
-    source = listed_source(sources, targets, [links], kind, weighted, kind == "unipartite" and not symmetric)
+    values = {"weight": to_arrow(np.array(weights))}
+    source = matrix_source(file.name, sources, targets, links, values, options, labelled)
     return replace(source, notes=("read as a matrix",))
 
 
-def labelled_kind(
-    place: str, options: ReadOptions, sources: pa.Table, targets: pa.Table, links: Positions
-) -> tuple[Kind, bool]:
-    """The kind of a matrix with these labels, and whether it is symmetric."""
-    if sources.equals(targets):
-        symmetric = is_symmetric(*links)
-        return matrix_kind(place, options, (len(sources), len(targets)), symmetric), symmetric
-    if options.kind or set(sources["id"].to_pylist()).isdisjoint(targets["id"].to_pylist()):
-        return options.kind or "bipartite", False
-    either = f"{option('kind', 'bipartite')} or {option('kind', 'unipartite')}"
-    raise InputError(f"{place}: rows and columns share labels; give {either}")
+def matrix_source(
+    place: str,
+    sources: pa.Table,
+    targets: pa.Table,
+    links: Positions,
+    values: Attributes,
+    options: ReadOptions,
+    labelled: bool,
+) -> Source:
+    """The kind follows from the labels of the rows and columns, or else from the shape."""
+    shape, is_square = (len(sources), len(targets)), sources.equals(targets)
+    symmetric = is_square and is_symmetric(*links)
+    if is_square or not labelled or isinstance(options, SideOptions):
+        kind = matrix_kind(place, options, shape, symmetric)
+    elif options.kind or set(sources["id"].to_pylist()).isdisjoint(targets["id"].to_pylist()):
+        kind = options.kind or "bipartite"
+    else:
+        kinds = ", ".join(option("kind", kind) for kind in ("bipartite", "unipartite"))
+        raise InputError(
+            f"{place}: rows and columns share labels; give {kinds} or {option('kind', 'directed')}"
+        )
+    source = listed_source(place, sources, targets, links, kind, options, values)
+    one_node_set = is_square and not are_whole_numbers(sources["id"])
+    return replace(
+        source, is_matrix=True, one_node_set=one_node_set, directed=not symmetric, mirrored=symmetric
+    )
 
 
 def open_context(file: InputFile, options: ReadOptions) -> Source:
@@ -130,18 +149,17 @@ def open_context(file: InputFile, options: ReadOptions) -> Source:
         for row, (line, crosses) in enumerate(lines[objects + attributes :]):
             if len(crosses) != attributes or crosses.strip("Xx."):
                 raise RowError(line, f"the row should be {attributes} characters, each an X or a dot")
-            marked, _ = marked_cells(crosses, line)
+            marked = marked_cells(crosses, line)
             rows.extend([row] * len(marked))
             columns.extend(marked)
     sources, targets = node_table(file.name, names[:objects]), node_table(file.name, names[objects:])
-    if options.kind == "unipartite" and set(names[:objects]) != set(names[objects:]):
+    if options.kind not in (None, "bipartite") and set(names[:objects]) != set(names[objects:]):
         raise InputError(
             f"{file.name} has objects that differ from its attributes; leave out {option('kind')}"
         )
     kind = options.kind or "bipartite"
-    return listed_source(
-        sources, targets, [(np.array(rows), np.array(columns))], kind, directed=kind == "unipartite"
-    )
+    source = listed_source(file.name, sources, targets, (np.array(rows), np.array(columns)), kind, options)
+    return replace(source, directed=True)
 
 
 def _context_size(lines: list[tuple[int, str]]) -> tuple[int, int, list[tuple[int, str]]]:

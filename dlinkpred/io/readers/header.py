@@ -46,7 +46,7 @@ def _judge(row: Cells, below: Sequence[Cells], options: ReadOptions) -> Verdict:
     if len(numbers) > 1 and list(numbers.values()) == list(map(str, range(len(numbers)))):
         # pandas calls unnamed columns 0 and 1.
         above_words = any(not is_number(value) for index in numbers for value in columns[index])
-        return "inferred" if above_words or not row[0] else "unsure"
+        return "inferred" if above_words or row[0] in ("", "id", "node") else "unsure"
     ends = set().union(*(columns[index] for index, _ in cells[:2]))
     shapes = set(map(_shape, ends))
     is_alike = any(_shape(cell) != cell and _shape(cell) in shapes for _, cell in cells[:2])
@@ -88,7 +88,8 @@ def gives_units(row: Cells, below: Sequence[Cells]) -> bool:
 
 
 def has_wanted_names(row: Cells, options: ReadOptions) -> bool:
-    given = options.preferred if isinstance(options, PairOptions) else (options.source, options.target)
+    named = options.source, options.target, options.time, options.weight, options.type
+    given = options.preferred if isinstance(options, PairOptions) else named
     wanted = [name for name in given if name is not None and column_number(name) is None]
     return (
         bool(wanted) and sum(map(bool, row)) > 1 and None not in (find_column(row, name) for name in wanted)

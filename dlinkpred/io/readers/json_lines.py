@@ -11,8 +11,8 @@ import pyarrow.json
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.files import InputFile
-from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.side_plan import Plan, plan_table
 from dlinkpred.io.readers.source import LinkRows, Source
 from dlinkpred.io.readers.tables import python_column
 from dlinkpred.io.readers.text_blocks import TextBlock, head_block, text_source
@@ -22,7 +22,7 @@ from dlinkpred.options.reading import ReadOptions
 @dataclass(frozen=True)
 class _Reader:
     schema: pa.Schema
-    plan: ColumnPlan
+    plan: Plan
 
     def __call__(self, block: TextBlock) -> LinkRows:
         with block.naming_lines():
@@ -51,7 +51,7 @@ def open_json_lines(file: InputFile, options: ReadOptions) -> Source:
     with top.naming_lines():
         objects = _objects(top)
     names = list(dict.fromkeys(name for row in objects.values() for name in row))
-    plan = ColumnPlan(
+    plan = plan_table(
         file.name, names, options, lambda at: _column(objects, names[at]), constants=file.partition
     )
     schema = pa.schema({names[index]: _column(objects, names[index]).type for index in plan.needed})

@@ -8,6 +8,7 @@ PIECE_ROWS = 2_000_000
 MAX_LINE_BYTES = 8 * 2**20
 MAX_ID_BYTES = 4096
 MAX_COLUMNS = 1_000_000
+MAX_TYPES = 2_000
 MAX_NODES = 500_000_000
 # Lower than MAX_NODES, because a few bytes of header make us list every one of these nodes.
 MAX_DECLARED_NODES = 50_000_000

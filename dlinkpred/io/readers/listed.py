@@ -1,8 +1,9 @@
 """Sources whose nodes are listed in full, and whose links are positions in those lists."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,17 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.graph.keys import to_keys
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.kinds import require_kind
-from dlinkpred.io.readers.plan import check_id_lengths
+from dlinkpred.io.readers.kinds import ROW_OPTIONS, require_kind
+from dlinkpred.io.readers.plan import SIDES, ColumnPlan, check_id_lengths
 from dlinkpred.io.readers.problems import RowError, excerpt
-from dlinkpred.io.readers.source import LinkRows, Piece, Source
+from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions, Source
+from dlinkpred.io.readers.tables import SAMPLE_ROWS
+from dlinkpred.io.readers.vocabulary import TIMES, WEIGHTS
 from dlinkpred.options.reading import Kind, ReadOptions
 
-Positions = tuple[np.ndarray, np.ndarray]
+type Positions = tuple[np.ndarray, np.ndarray]
+type Attributes = dict[str, pa.Array]
+"""By name, a value for each link."""
 
 
 def node_table(place: str, ids: Iterable[str], labels: Iterable[str] | None = None) -> pa.Table:
@@ -48,26 +53,76 @@ def named_nodes(place: str, numbers: Sequence[str], names: Sequence[str]) -> pa.
 
 
 def listed_source(
+    place: str,
     sources: pa.Table,
     targets: pa.Table,
-    links: Iterable[Positions],
+    links: Positions,
     kind: Kind,
-    weighted: bool = False,
-    directed: bool = False,
+    options: ReadOptions,
+    attributes: Attributes | None = None,
 ) -> Source:
-    pieces = _pieces(sources["id"], targets["id"], links)
-    target_nodes = targets if kind == "bipartite" else None
-    if kind == "unipartite" and targets is not sources:
+    attributes = attributes or {}
+    entries = Entries(place, attributes, options)
+    ids = sources["id"], targets["id"]
+    pieces = (
+        partial(_rows, entries, ids, links, attributes, slice(start, start + limits.PIECE_ROWS))
+        for start in range(0, len(links[0]), limits.PIECE_ROWS)
+    )
+    if kind != "bipartite" and targets is not sources:
         known = pc.is_in(targets["id"], value_set=sources["id"])
         sources = pa.concat_tables([sources, targets.filter(pc.invert(known))])
-    return Source(
-        pieces,
-        kind=kind,
-        source_nodes=sources,
-        target_nodes=target_nodes,
-        directed=directed,
-        unused_weights=("weight",) if weighted else (),
-    )
+    target_nodes = targets if kind == "bipartite" else None
+    return Source(pieces, kind=kind, source_nodes=sources, target_nodes=target_nodes, **entries.facts)
+
+
+def _rows(
+    entries: Entries, ids: Sequence[pa.ChunkedArray], links: Positions, attributes: Attributes, part: slice
+) -> LinkRows:
+    ends = [side.take(arrow.integers(nodes[part])) for side, nodes in zip(ids, links)]
+    return entries.rows(ends, {name: values[part] for name, values in attributes.items()})
+
+
+class Entries:
+    """Applies the options to the attributes of links, as to the columns of a table."""
+
+    def __init__(self, place: str, attributes: Attributes, options: ReadOptions) -> None:
+        asked = {name: getattr(options, name) for name in (*ROW_OPTIONS, "predict")}
+        # Many tools give every link the weight 1.
+        weights = [name for name in attributes if name.casefold() in WEIGHTS and _vary(attributes[name])]
+        if isinstance(options, SideOptions) and weights:
+            asked["weight"] = weights[0]
+        inherited = options.inherited if isinstance(options, PairOptions) else None
+        self._place, self._plan = place, None
+        self.facts: dict[str, Any] = {
+            "unused_weights": tuple(weights),
+            "unused_times": tuple(name for name in attributes if name.casefold() in TIMES),
+            "has_negative_weights": any(_has_negatives(attributes[name]) for name in weights[:1]),
+        }
+        if inherited or any(value is not None for value in asked.values()):
+            samples = [arrow.strings([])] * 2 + [values[:SAMPLE_ROWS] for values in attributes.values()]
+            options = (
+                PairOptions(links=True, inherited=inherited, **asked) if inherited else ReadOptions(**asked)
+            )
+            self._plan = ColumnPlan(place, (*SIDES, *attributes), options, samples.__getitem__, surveys=False)
+            self.facts["reading"] = self._plan.source([]).reading
+
+    def rows(self, ends: list[pa.ChunkedArray], attributes: Attributes) -> LinkRows:
+        if self._plan is None:
+            return LinkRows(arrow.table(dict(zip(SIDES, ends))))
+        columns = pa.Table.from_arrays([*ends, *attributes.values()], [*SIDES, *attributes]).columns
+        try:
+            return self._plan.rows([columns[index] for index in self._plan.needed])
+        except RowError as error:
+            link = " and ".join(excerpt(end[error.row].as_py()) for end in ends)
+            raise InputError(f"{self._place}, between {link}: {error.cause}") from None
+
+
+def _vary(weights: pa.Array) -> bool:
+    return not arrow.all_match(arrow.as_text(pc.unique(weights)), "1|1.0|true|")
+
+
+def _has_negatives(weights: pa.Array) -> bool:
+    return not arrow.all_match(arrow.as_text(weights[:SAMPLE_ROWS]), "[^-].*|")
 
 
 def is_symmetric(rows: np.ndarray, columns: np.ndarray) -> bool:
@@ -80,20 +135,16 @@ class ListedGraph:
     nodes: pa.Table
     links: np.ndarray
     """The two ends of each link in turn, as positions among the nodes."""
-    directed: bool
-    weighted: bool
+    is_arc: np.ndarray
+    """For each link, whether it has a direction."""
+    attributes: Attributes
     is_target: np.ndarray | None = None
     """For each node of a two-mode graph, whether it is of the second mode."""
 
     def source(self, place: str, options: ReadOptions) -> Source:
         tails, heads = self.links[0::2], self.links[1::2]
-        two_mode = self.is_target is not None and options.kind != "unipartite"
-        # A directed graph is also a bipartite one, of senders and receivers.
-        by_direction = not two_mode and self.directed and options.kind == "bipartite"
-        if self.is_target is None or not two_mode:
-            kind = "bipartite" if by_direction else require_kind(place, options, "unipartite")
-            directed = self.directed and not is_symmetric(tails, heads)
-            return listed_source(self.nodes, self.nodes, [(tails, heads)], kind, self.weighted, directed)
+        if self.is_target is None or options.kind in ("unipartite", "directed"):
+            return self._one_mode(place, options)
         backwards = self.is_target[tails]
         for link in np.flatnonzero(backwards == self.is_target[heads])[:1]:
             ends = " and ".join(excerpt(self.nodes["id"][int(end[link])].as_py()) for end in (tails, heads))
@@ -105,21 +156,20 @@ class ListedGraph:
             self.nodes.take(arrow.integers(np.flatnonzero(side)))
             for side in (~self.is_target, self.is_target)
         ]
-        source = listed_source(self.nodes, self.nodes, [oriented], "bipartite", self.weighted)
+        source = listed_source(place, self.nodes, self.nodes, oriented, "bipartite", options, self.attributes)
         return replace(source, source_nodes=sides[0], target_nodes=sides[1])
 
-
-def _pieces(
-    sources: pa.ChunkedArray, targets: pa.ChunkedArray, links: Iterable[Positions]
-) -> Iterator[Piece]:
-    for rows, columns in links:
-        for start in range(0, len(rows), limits.PIECE_ROWS):
-            part = slice(start, start + limits.PIECE_ROWS)
-            yield partial(_rows, sources, targets, rows[part], columns[part])
-
-
-def _rows(
-    sources: pa.ChunkedArray, targets: pa.ChunkedArray, rows: np.ndarray, columns: np.ndarray
-) -> LinkRows:
-    ends = {"source": sources.take(arrow.integers(rows)), "target": targets.take(arrow.integers(columns))}
-    return LinkRows(arrow.table(ends))
+    def _one_mode(self, place: str, options: ReadOptions) -> Source:
+        links, attributes = (self.links[0::2], self.links[1::2]), self.attributes
+        if not self.is_arc.any():
+            kind = require_kind(place, options, "unipartite")
+            return listed_source(place, self.nodes, self.nodes, links, kind, options, attributes)
+        # A directed graph is also a bipartite one, of senders and receivers.
+        kind = options.kind or "directed"
+        if kind != "unipartite" and len(edges := np.flatnonzero(~self.is_arc)):
+            links = np.r_[links[0], links[1][edges]], np.r_[links[1], links[0][edges]]
+            places = arrow.integers(np.r_[: len(self.is_arc), edges])
+            attributes = {name: values.take(places) for name, values in attributes.items()}
+        source = listed_source(place, self.nodes, self.nodes, links, kind, options, attributes)
+        mirrored = kind == "unipartite" and is_symmetric(*links)
+        return replace(source, one_node_set=True, directed=not mirrored, mirrored=mirrored)

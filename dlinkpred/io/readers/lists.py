@@ -35,8 +35,11 @@ def open_adjacency(file: InputFile, options: ReadOptions) -> Source:
     top = head_block(file)
     if any(re.fullmatch(r"\S+ \{.*\}", line) for line in top.lines()):
         raise InputError(f"{file.name} is a multiline adjacency list; write it with write_adjlist")
-    kind = options.kind or ("unipartite" if file.base_name.endswith(".adjlist") else None)
-    return Source(_pieces(file, partial(_neighbours, _delimiter(top, "\t,"))), kind=kind)
+    one_node_set = file.base_name.endswith(".adjlist")
+    kind = options.kind or ("unipartite" if one_node_set else None)
+    return Source(
+        _pieces(file, partial(_neighbours, _delimiter(top, "\t,"))), kind=kind, one_node_set=one_node_set
+    )
 
 
 def open_sif(file: InputFile, options: ReadOptions) -> Source:
@@ -53,7 +56,7 @@ def open_sif(file: InputFile, options: ReadOptions) -> Source:
     table = arrow.table({name: cells.take(arrow.integers(places)) for name, places in columns.items()})
     alone = arrow.table({"id": pc.unique(cells.take(arrow.integers(starts[lengths == 1])))})
     source = open_table(table, options, file.name)
-    return replace(source, kind=options.kind or "unipartite", source_nodes=alone)
+    return replace(source, kind=options.kind or "unipartite", source_nodes=alone, one_node_set=True)
 
 
 def open_edge_index(file: InputFile, options: ReadOptions) -> Source:

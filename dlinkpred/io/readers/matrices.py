@@ -1,6 +1,5 @@
 """Matrices in memory: those of SciPy, `sparse`, NumPy and Dask, and tables with a label for each row."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +11,11 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.graph.ids import to_arrow, to_numpy
 from dlinkpred.io.readers import limits
-from dlinkpred.io.readers.grids import labelled_kind
+from dlinkpred.io.readers.grids import matrix_source
 from dlinkpred.io.readers.header import names_columns
-from dlinkpred.io.readers.kinds import column_options, matrix_kind, refuse_column_options
-from dlinkpred.io.readers.listed import Positions, is_symmetric, listed_source, node_table, numbered_nodes
-from dlinkpred.io.readers.source import DaskPiece, LinkRows, PairOptions, Source
+from dlinkpred.io.readers.kinds import ROW_OPTIONS, column_options, matrix_kind, refuse_column_options
+from dlinkpred.io.readers.listed import Attributes, Entries, node_table, numbered_nodes
+from dlinkpred.io.readers.source import DaskPiece, LinkRows, PairOptions, SideOptions, Source
 from dlinkpred.io.readers.tables import open_columns, open_rows, pandas_column
 from dlinkpred.options.reading import ReadOptions
 
@@ -27,12 +26,15 @@ def open_array(array: Any, options: ReadOptions) -> Source:
     """Anything with a shape and a type. A narrow NumPy array of whole numbers may be a list of links."""
     if array.dtype.kind in "OUST":
         return open_rows(array.tolist(), options, "the array")
-    if isinstance(array, np.ndarray) and array.ndim == 2 and options.format != "matrix":
+    is_matrix = options.format == "matrix" or isinstance(options, SideOptions)
+    if isinstance(array, np.ndarray) and array.ndim == 2 and not is_matrix:
         is_flat = options.format == "edge-index" or (len(array) == 2 and array.shape[1] > 2)
         ends = np.asarray(array if is_flat else array.T)
         is_narrow = len(ends) in (2, 3) and ends.shape[1] > len(ends)
         may_be_links = is_narrow and ends[:2].max() > 1 and not (ends[:2] % 1).any()
-        is_asked = options.format == "edge-index" or (may_be_links and options.kind == "unipartite")
+        is_asked = options.format == "edge-index" or (
+            may_be_links and options.kind in ("unipartite", "directed")
+        )
         if column_options(options) or isinstance(options, PairOptions):
             ends, is_asked = ends if options.format == "edge-index" else np.asarray(array.T), True
         if is_asked:
@@ -45,33 +47,33 @@ def open_array(array: Any, options: ReadOptions) -> Source:
                 f"the array of {len(array):,} × {array.shape[1]:,} may be a list of links or a matrix "
                 f"of weights; give {fix} for links, or {option('format', 'matrix')} for a matrix"
             )
-    refuse_column_options(_PLACE, options)
+    refuse_column_options(_PLACE, options, *ROW_OPTIONS)
     shape = checked_shape(_PLACE, array.shape)
     matrix_kind(_PLACE, options, shape, symmetric=False)
     if not hasattr(array, "to_delayed"):
         return open_matrix(_PLACE, array, options)
     row_starts, column_starts = (np.cumsum([0, *sizes]) for sizes in array.chunks)
+    entries = Entries(_PLACE, {"weight": to_arrow(np.full(1, 2.0))}, options)
     pieces = [
-        DaskPiece(dask.delayed(_block_rows)(block, row_starts[row], column_starts[column]))
+        DaskPiece(dask.delayed(_block_rows)(entries, block, row_starts[row], column_starts[column]))
         for (row, column), block in np.ndenumerate(array.to_delayed())
     ]
-    return replace(_numbered(_PLACE, shape, 0, [], options, False, False), pieces=pieces)
+    nothing = np.empty(0, np.int64)
+    source = _numbered(_PLACE, shape, 0, (nothing, nothing, {"weight": to_arrow(nothing)}), options)
+    return replace(source, pieces=pieces)
 
 
 def open_matrix(place: str, matrix: Any, options: ReadOptions, first: int = 0) -> Source:
     """Rows and columns are numbered from `first`."""
-    shape = checked_shape(place, matrix.shape)
-    rows, columns, weighted = _entries(matrix)
-    symmetric = shape[0] == shape[1] and is_symmetric(rows, columns)
-    source = _numbered(place, shape, first, [(rows, columns)], options, symmetric, weighted)
-    return replace(source, directed=source.kind == "unipartite" and not symmetric)
+    return _numbered(place, checked_shape(place, matrix.shape), first, matrix_entries(matrix), options)
 
 
 def is_labelled_matrix(table: Any, options: ReadOptions) -> bool:
     """As `pivot`, `crosstab` and NetworkX make them: numbers only, and labels where a table has none."""
     if options.format == "matrix":
         return True
-    if not hasattr(table, "iloc") or hasattr(table, "partitions") or isinstance(options, PairOptions):
+    is_pairs = isinstance(options, PairOptions) and not isinstance(options, SideOptions)
+    if not hasattr(table, "iloc") or hasattr(table, "partitions") or is_pairs:
         return False
     if column_options(options) or not all(dtype.kind in "biuf" for dtype in table.dtypes):
         return False
@@ -81,13 +83,16 @@ def is_labelled_matrix(table: Any, options: ReadOptions) -> bool:
     has_same_labels = len(table) == len(labels) and set(table.index) == set(labels)
     if has_same_labels and (len(labels) > 3 or labels != list(range(len(labels)))):
         return True
+    if isinstance(options, SideOptions):  # features, unless a column holds the ids
+        first = table.iloc[:1000, 0].dropna()
+        return table.index.dtype.kind not in "iu" or table.index.name is not None or bool((first % 1).any())
     may_be_marks = len(labels) > 2 and not names_columns(list(map(str, labels)))
     return may_be_marks and bool(table.head(1000).fillna(0).isin([0, 1]).all(axis=None))
 
 
 def open_labelled_matrix(table: Any, options: ReadOptions) -> Source:
     """The rows' labels are the index, or else a first column, as in Polars and Arrow."""
-    refuse_column_options(_PLACE, options)
+    refuse_column_options(_PLACE, options, *ROW_OPTIONS)
     if isinstance(table, pa.Table):
         row_labels, column_labels = table.column(0), arrow.strings(table.column_names[1:])
         columns = table.columns[1:]
@@ -101,12 +106,11 @@ def open_labelled_matrix(table: Any, options: ReadOptions) -> Source:
         values = [to_numpy(column.cast(pa.float64()).fill_null(zero), np.float64) for column in columns]
     except pa.ArrowException:
         raise InputError(f"{_PLACE} holds more than numbers beside its labels") from None
-    rows, places, weighted = _entries(np.array(values).reshape(len(columns), len(row_labels)).T)
+    rows, places, weights = matrix_entries(np.array(values).reshape(len(columns), len(row_labels)).T)
     sources, targets = (
         node_table(_PLACE, arrow.as_text(side).to_pylist()) for side in (row_labels, column_labels)
     )
-    kind, symmetric = labelled_kind(_PLACE, options, sources, targets, (rows, places))
-    source = listed_source(sources, targets, [(rows, places)], kind, weighted, not symmetric)
+    source = matrix_source(_PLACE, sources, targets, (rows, places), weights, options, labelled=True)
     id_types = arrow.id_type(row_labels.type), arrow.id_type(column_labels.type)
     return replace(source, id_types=id_types, keeps_order=True, notes=("read as a matrix",))
 
@@ -124,21 +128,18 @@ def _numbered(
     place: str,
     shape: tuple[int, int],
     first: int,
-    links: Iterable[Positions],
+    entries: tuple[np.ndarray, np.ndarray, Attributes],
     options: ReadOptions,
-    symmetric: bool,
-    weighted: bool,
 ) -> Source:
-    kind = matrix_kind(place, options, shape, symmetric)
     sources = numbered_nodes(shape[0], first)
     targets = sources if shape[0] == shape[1] else numbered_nodes(shape[1], first)
-    notes = ("symmetric, so read as unipartite",) if kind == "unipartite" and options.kind is None else ()
-    source = listed_source(sources, targets, links, kind, weighted)
+    source = matrix_source(place, sources, targets, entries[:2], entries[2], options, labelled=False)
+    notes = ("symmetric, so read as unipartite",) if source.kind == "unipartite" and not options.kind else ()
     return replace(source, id_types=(pa.int64(), pa.int64()), keeps_order=True, notes=notes)
 
 
-def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The rows and columns of what is neither zero nor NaN, and whether any of it is a weight."""
+def matrix_entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, Attributes]:
+    """The rows, columns and values of what is neither zero nor NaN."""
     if hasattr(matrix, "asformat"):
         if (fill := getattr(matrix, "fill_value", 0)) != 0 and fill == fill:
             raise InputError(f"the matrix is filled with {fill}; give one that is filled with 0")
@@ -149,12 +150,13 @@ def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, bool]:
         rows, columns = matrix.nonzero()
         values = matrix[rows, columns]
     linked = (values != 0) & (values == values)
-    return rows[linked], columns[linked], bool((values[linked] != 1).any())
+    values = values[linked].real
+    weights = values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
+    return rows[linked], columns[linked], {"weight": to_arrow(weights)}
 
 
-def _block_rows(block: Any, first_row: int, first_column: int) -> LinkRows:
-    rows, columns, weighted = _entries(block)
-    ends = {"source": rows.astype(np.int64) + first_row, "target": columns.astype(np.int64) + first_column}
-    return LinkRows(
-        arrow.table({side: arrow.numerals(nodes) for side, nodes in ends.items()}), weighted=weighted
-    )
+def _block_rows(entries: Entries, block: Any, first_row: int, first_column: int) -> LinkRows:
+    rows, columns, weights = matrix_entries(block)
+    ends = rows.astype(np.int64) + first_row, columns.astype(np.int64) + first_column
+    weighted = bool((to_numpy(weights["weight"], np.float64) != 1).any())
+    return replace(entries.rows(list(map(arrow.numerals, ends)), weights), weighted=weighted)

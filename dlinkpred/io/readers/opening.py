@@ -108,7 +108,7 @@ def _joined(opened: dict[InputFile, Source], options: ReadOptions) -> Source:
             )
     kinds = {source.kind for source in sources} - {None}
     if len(kinds) > 1:
-        raise InputError(f"{first_file.name} and the files with it mix bipartite and unipartite networks")
+        raise InputError(f"{first_file.name} and the files with it hold networks of different kinds")
     portable = all(source.portable for source in sources)
     in_order = chain.from_iterable(source.in_order or source.pieces for source in sources)
 
@@ -125,6 +125,11 @@ def _joined(opened: dict[InputFile, Source], options: ReadOptions) -> Source:
         kind=next(iter(kinds), None),
         columns=first.columns,
         id_types=(source_type, target_type),
+        one_node_set=first.one_node_set,
+        is_matrix=first.is_matrix,
+        reading=first.reading,
+        extra=first.extra,
+        has_negative_weights=any(source.has_negative_weights for source in sources),
         directed=any(source.directed for source in sources),
         unused_weights=gathered("unused_weights"),
         unused_times=gathered("unused_times"),

@@ -6,6 +6,7 @@ from array import array
 import numpy as np
 
 from dlinkpred.errors import option
+from dlinkpred.graph.ids import to_arrow
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.grids import marked_cells
@@ -42,7 +43,8 @@ class _Parser:
         self.names: dict[int, str] = {}
         self.links = array("q")
         self.matrix_cells = 0
-        self.directed = self.weighted = False
+        self.weights = array("d")
+        self.is_arc = array("b")
 
     def read(self, line: str) -> None:
         words = line.split()
@@ -74,7 +76,8 @@ class _Parser:
         else:
             nodes = numbered_nodes(self.count, 1)
         is_target = np.arange(self.count) >= self.first_mode if self.first_mode else None
-        return ListedGraph(nodes, np.array(self.links), self.directed, self.weighted, is_target)
+        weights = {"weight": to_arrow(np.array(self.weights))}
+        return ListedGraph(nodes, np.array(self.links), np.array(self.is_arc, bool), weights, is_target)
 
     def _start_section(self, words: list[str]) -> None:
         self._end_section()
@@ -118,15 +121,21 @@ class _Parser:
         self.names[position] = vertex[1] or vertex[2] or ""
 
     def _read_links(self, words: list[str]) -> None:
+        weight = 1.0
         if not self.section.endswith("list"):
             if len(words) < 2:
                 raise RowError(self.line, "a link needs two vertex numbers")
-            self.weighted |= len(words) > 2 and is_number(words[2]) and words[2] not in ("1", "1.0")
+            if len(words) > 2 and is_number(words[2]):
+                weight = float(words[2].replace(",", "."))
             words = words[:2]
-        self.directed |= self.section.startswith("*arcs")
         tail, *heads = map(self._position, words)
         for head in heads:
-            self.links.extend((tail, head))
+            self._add(tail, head, weight, self.section.startswith("*arcs"))
+
+    def _add(self, tail: int, head: int, weight: float, is_arc: bool) -> None:
+        self.links.extend((tail, head))
+        self.weights.append(weight)
+        self.is_arc.append(is_arc)
 
     def _matrix_shape(self) -> tuple[int, int]:
         count = self.count or 0
@@ -137,10 +146,7 @@ class _Parser:
         rows, columns = self._matrix_shape()
         if self.matrix_cells + len(words) > rows * columns:
             raise RowError(self.line, f"the matrix has more than {rows} × {columns} entries")
-        marked, weighted = marked_cells(words, self.line)
-        for cell in marked:
+        for cell, weight in marked_cells(words, self.line).items():
             row, column = divmod(self.matrix_cells + cell, columns)
-            self.links.extend((row, self.first_mode + column))
+            self._add(row, self.first_mode + column, weight, not self.first_mode)
         self.matrix_cells += len(words)
-        self.weighted |= weighted
-        self.directed |= not self.first_mode

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.files import InputFile
-from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import parsing
+from dlinkpred.io.readers.side_plan import Plan, plan_table
 from dlinkpred.io.readers.source import LinkRows, Piece, Source
 from dlinkpred.io.readers.tables import SAMPLE_ROWS, select_rows
 from dlinkpred.options.reading import ReadOptions
@@ -28,7 +28,7 @@ def open_parquet(file: InputFile, options: ReadOptions) -> Source:
 
         if not metadata.num_rows:
             return Source([], portable=True, kind=options.kind)
-        plan = ColumnPlan(file.name, schema.names, options, sample, constants=file.partition)
+        plan = plan_table(file.name, schema.names, options, sample, constants=file.partition)
     names = [schema.names[index] for index in plan.needed]
     # Only whole row groups can be fetched on their own.
     by_group = file.splittable and max(sizes, default=0) <= 2 * limits.PIECE_ROWS
@@ -59,15 +59,13 @@ def _runs(sizes: list[int]) -> Iterator[tuple[range, int]]:
         yield range(first, len(sizes)), rows_before
 
 
-def _read_groups(
-    file: InputFile, plan: ColumnPlan, names: list[str], groups: range, rows_before: int
-) -> LinkRows:
+def _read_groups(file: InputFile, plan: Plan, names: list[str], groups: range, rows_before: int) -> LinkRows:
     with _opened(file) as parquet:
         table = parquet.read_row_groups(groups, names, use_threads=False)
     return _select(file, plan, names, table, rows_before)
 
 
-def _stream(file: InputFile, plan: ColumnPlan, names: list[str]) -> Iterator[Piece]:
+def _stream(file: InputFile, plan: Plan, names: list[str]) -> Iterator[Piece]:
     rows_before = 0
     with _opened(file) as parquet:
         for batch in parquet.iter_batches(limits.PIECE_ROWS, columns=names, use_threads=False):
@@ -75,9 +73,7 @@ def _stream(file: InputFile, plan: ColumnPlan, names: list[str]) -> Iterator[Pie
             rows_before += len(batch)
 
 
-def _select(
-    file: InputFile, plan: ColumnPlan, names: list[str], table: pa.Table, rows_before: int
-) -> LinkRows:
+def _select(file: InputFile, plan: Plan, names: list[str], table: pa.Table, rows_before: int) -> LinkRows:
     with parsing(file.name, "Parquet"):
         table.validate(full=True)  # the Parquet reader takes strings to be UTF-8 unchecked
         columns = [table[name] for name in names]

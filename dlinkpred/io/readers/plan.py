@@ -1,7 +1,7 @@
 """From the columns of any table to rows of links: the ids, the columns beside them, and the conditions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,14 @@ from dlinkpred.io.escaping import unescape_cells
 from dlinkpred.io.readers import limits, vocabulary
 from dlinkpred.io.readers.columns import find_column, require_column, spelled
 from dlinkpred.io.readers.ends import Column, choose_ends
+from dlinkpred.io.readers.meanings import Columns, Meanings
 from dlinkpred.io.readers.problems import RowError
 from dlinkpred.io.readers.source import LinkRows, PairOptions, Piece, Source, keeps_every_row
 from dlinkpred.options.reading import ReadOptions
 lazy from dlinkpred.io.readers.expression import Condition
 
-type Columns = Mapping[int, pa.ChunkedArray]
-
 SIDES = ("source", "target")
-CARRIED: dict[str, Callable[[pa.ChunkedArray], pa.ChunkedArray]] = {
-    "source_label": arrow.as_text,
-    "target_label": arrow.as_text,
-}
-"""The options that name a column to carry beside the ids, and how to convert it. That may raise RowError."""
+LABELS = ("source_label", "target_label")
 
 _ZERO = r"-?0*[.,]?0+([eE][-+]?\d+)?"
 _ABSENT = _ZERO + r"|-1(\.0*)?|(?i:false|no)"
@@ -48,6 +43,7 @@ class ColumnPlan:
         is_text_file: bool = False,
         constants: Iterable[tuple[str, str]] = (),
         advice: str = "",
+        surveys: bool = True,
     ) -> None:
         """`sample` gives the first values of a column. `constants` are further columns, each of one value."""
         added = [(name, value) for name, value in constants if find_column(names, name) is None]
@@ -59,26 +55,26 @@ class ColumnPlan:
         def first_values(index: int) -> pa.ChunkedArray:
             return self._constant(index, len(sample(0))) if index in self._constants else sample(index)
 
-        columns = [
-            Column(index, name, lambda at: _cells(first_values(at))) for index, name in enumerate(names)
-        ]
-        self.ids = choose_ends(place, columns, options, advice)
+        columns = [Column(index, name, first_values) for index, name in enumerate(names)]
+        self._meanings = Meanings(place, names, options)
+        wanted = {name: find_column(names, name) for name in getattr(options, "extra", ())}
+        self._extra = {name: index for name, index in wanted.items() if index is not None}
+        taken = {*self._meanings.indices.values(), *self._extra.values()}
+        self.ids = choose_ends(place, columns, options, advice, taken)
         self._id_types = tuple(arrow.id_type(first_values(index).type) for index in self.ids)
         # Among numbers, NA is no id but the lack of one.
         self._numeric_ids = [index for index in self.ids if is_text_file and columns[index].numbers]
-        self._carried = {
-            name: require_column(place, names, wanted, name)
-            for name in CARRIED
-            if (wanted := getattr(options, name)) is not None
+        self._labels = {
+            name: require_column(place, names, label, name)
+            for name in LABELS
+            if (label := getattr(options, name)) is not None
         }
         self._where = options.where and Condition(options.where, self._where_option, place, names)
-        self._positive = options.positive and Condition(options.positive, "positive", place, names)
-        used = {*self.ids, *self._carried.values()}
-        used.update(*(condition.columns for condition in (self._where, self._positive) if condition))
-        unused = [
-            c for c in columns[:_COLUMNS_LOOKED_AT] if c.index not in used and c.index not in self._constants
-        ]
-        self._survey([] if self._keeps_every_row else [column for column in unused if not column.is_index])
+        used = {*self.ids, *self._labels.values(), *self._extra.values(), *self._meanings.columns}
+        used.update(self._where.columns if self._where else ())
+        passed = {*used, *self._constants}
+        unused = [c for c in columns[:_COLUMNS_LOOKED_AT] if c.index not in passed and not c.is_index]
+        self._survey(unused if surveys and not self._keeps_every_row else [])
         for index in (*self._flags, *self._weights):
             self._refuse_absent(index, first_values(index))
         self.needed = sorted(used.union(self._flags, self._weights) - self._constants.keys()) or [0]
@@ -90,7 +86,10 @@ class ColumnPlan:
         beside = [column for column in rest[:1] if column.index <= max(self.ids) + 1]
         nameless = [column for column in beside if not column.words and column.numbers]
         weights = [column for column in unused if column.last_word in vocabulary.WEIGHTS] + nameless
-        self._unused = [tuple(self._names[column.index] for column in some) for some in (weights, times)]
+        if "weight" in self._meanings.indices:
+            weights = beside = []
+        self._unused = [tuple(self._called(column.index) for column in some) for some in (weights, times)]
+        self._has_negative_weights = any(min(column.numbers, default=0) < 0 for column in weights[:1])
         self._weights = [column.index for column in weights if len(column.words) <= 1]
         self._flags = [
             column.index
@@ -99,10 +98,20 @@ class ColumnPlan:
             and arrow.all_match(arrow.strings(set(column.cells)), _FLAG)
         ]
 
+    def _called(self, index: int) -> str:
+        name = self._names[index]
+        return name if name and self._names.count(name) == 1 else f"column{index + 1}"
+
     def source(self, pieces: Iterable[Piece], **facts: Any) -> Source:
         source, target = (self._names[index] or f"column{index + 1}" for index in self.ids)
-        weights, times = self._unused
-        known: dict[str, Any] = {"id_types": self._id_types, "unused_weights": weights, "unused_times": times}
+        known: dict[str, Any] = {
+            "id_types": self._id_types,
+            "reading": self._meanings.reading,
+            "extra": tuple(self._extra),
+            "unused_weights": self._unused[0],
+            "unused_times": self._unused[1],
+            "has_negative_weights": self._has_negative_weights,
+        }
         return Source(pieces, columns=(source, target), **known | facts)
 
     def rows(self, needed: Sequence[pa.ChunkedArray], dropped: Counter[str] | None = None) -> LinkRows:
@@ -112,11 +121,10 @@ class ColumnPlan:
         dropped = Counter(dropped)
         for index in {*self._flags, *self._weights}:
             self._refuse_absent(index, columns[index])
-        outputs = {side: self._converted(at, columns, arrow.as_text) for side, at in zip(SIDES, self.ids)}
+        outputs = {side: self._text(index, columns) for side, index in zip(SIDES, self.ids)}
         complete = _both_ids(*outputs.values())
-        outputs |= {name: self._converted(at, columns, CARRIED[name]) for name, at in self._carried.items()}
-        if self._positive:
-            outputs["positive"] = self._positive.holds(columns)
+        outputs |= {name: self._text(index, columns) for name, index in self._labels.items()}
+        outputs |= {name: columns[index] for name, index in self._extra.items()}
         table = arrow.table(outputs)
         keep = self._where.holds(columns) if self._where else None
         if keep is not None:
@@ -125,20 +133,26 @@ class ColumnPlan:
             wanted = len(table) - dropped["filtered out"]
             keep = complete if keep is None else pc.and_(keep, complete)
             dropped["without an id"] += wanted - (pc.sum(keep).as_py() or 0)
-        return LinkRows(table if keep is None else table.filter(keep), +dropped)
+        if keep is None:
+            return self._meanings.rows(table, columns, dropped)
+        try:
+            kept = {index: columns[index].filter(keep) for index in self._meanings.columns}
+            return self._meanings.rows(table.filter(keep), kept, dropped)
+        except RowError as error:
+            raise RowError(pc.indices_nonzero(keep)[error.row].as_py(), error.cause) from None
 
     def _constant(self, index: int, length: int) -> pa.ChunkedArray:
         return pa.chunked_array([pa.repeat(arrow.string(self._constants[index]), length)])
 
-    def _converted(self, index: int, columns: Columns, convert: Callable[..., Any]) -> pa.ChunkedArray:
+    def _text(self, index: int, columns: Columns) -> pa.ChunkedArray:
         try:
-            values = convert(columns[index])
+            values = arrow.as_text(columns[index])
         except pa.ArrowException:
             raise InputError(
                 f"{self._place}: each cell of {self._names[index]!r} holds {columns[index].type}; "
                 "give each id a row of its own, as `explode` does in pandas"
             ) from None
-        if not self._is_text_file or not arrow.is_text(values):
+        if not self._is_text_file:
             return values
         if index in self._numeric_ids and arrow.may_hold_letters(values):
             values = pc.if_else(pc.is_in(values, arrow.strings(vocabulary.MISSING)), arrow.string(""), values)
@@ -156,8 +170,9 @@ class ColumnPlan:
         value = absent[0].as_py()
         test = f"{name} = {'true' if value.isalpha() else 1}" if is_flag else f"{name} != 0"
         also = f"({self._where.text}) AND " if self._where else ""
+        as_weights = f"{option('weight', self._called(index))} for weights, " * (not is_flag or "-" in value)
         raise InputError(
-            f"{self._place}: {name} holds {value}, which may mark a pair that is no link; give "
+            f"{self._place}: {name} holds {value}, which may mark a pair that is no link; give {as_weights}"
             f"{option(self._where_option, also + test)} for the links alone, "
             f"{option('positive', test)} to keep the rest as absent links, or "
             f"{option(self._where_option, f'{also}{name} IS NOT NULL')} to take every row as a link"
@@ -180,13 +195,6 @@ def _both_ids(source: pa.ChunkedArray, target: pa.ChunkedArray) -> pa.ChunkedArr
         return None
     empty = arrow.string("")
     return pc.and_(pc.not_equal(source, empty), pc.not_equal(target, empty))
-
-
-def _cells(column: pa.ChunkedArray) -> list[str]:
-    try:
-        return arrow.as_text(column).to_pylist()
-    except pa.ArrowException, UnicodeDecodeError:
-        return ["[…]"] * len(column)
 
 
 def _distinct_text(column: pa.ChunkedArray) -> pa.Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from dlinkpred.graph.reading import Reading
 from dlinkpred.options.reading import Kind, ReadOptions
 
 
@@ -17,11 +18,28 @@ class PairOptions(ReadOptions):
     preferred: tuple[str, str] = ("source", "target")
     links: bool = False
     """The pairs are taken as links, rather than asked about."""
+    inherited: ReadOptions | None = None
+    """The input's options for times, weights, types and absent links. Each holds if its columns are there."""
+    extra: tuple[str, ...] = ()
+    """Columns to carry along as they are and under these names, if they are there."""
     is_node: Callable[[str], bool] | None = None
     """Whether the input has an id. A first row that holds one is no header."""
 
     def __post_init__(self) -> None:
         """Users never give these, so there is nothing to validate."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideOptions(PairOptions):
+    """For side information. The rows' sources are the nodes, and their targets what describes them."""
+
+    preferred: tuple[str, str] = ("node", "other")
+    links: bool = True
+    node_column: str = "node"
+    """The input's name for these nodes."""
+
+    def __post_init__(self) -> None:
+        """Users never give these either."""
 
 
 def keeps_every_row(options: ReadOptions) -> bool:
@@ -32,8 +50,9 @@ def keeps_every_row(options: ReadOptions) -> bool:
 class LinkRows:
     """A bounded part of an input, in the input's order.
 
-    The table has the string columns `source` and `target`, never null. It has the boolean `positive` where
-    some rows are known absent links, and a column for each option of `plan.CARRIED` that was given.
+    The table has the string columns `source` and `target`, never null. Where the options ask for them, it
+    has `source_label` and `target_label`, `time` as `values.exact_times` gives it, the float32 `weight`, and
+    `positive`, which is false for known absent links.
     """
 
     table: pa.Table
@@ -43,9 +62,11 @@ class LinkRows:
     """Sources that are named without any link."""
     weighted: bool = False
     """The links had weights, which could not be known before they were read."""
+    others: pa.Table | None = None
+    """The rows whose `type` is not the one to predict. Their times and weights may be missing."""
 
     def __sizeof__(self) -> int:
-        return int(self.table.nbytes)
+        return sum(table.nbytes for table in (self.table, self.others) if table is not None)
 
 
 type Piece = Callable[[], LinkRows]
@@ -82,17 +103,21 @@ class Source:
     target_nodes: pa.Table | None = None
     keeps_order: bool = False
     """The nodes are numbered as they are listed, as a matrix's rows and columns are."""
+    one_node_set: bool = False
+    """The format says that an id is the same node at either end."""
     directed: bool = False
-    """The format says that the links have a direction, and they are not known to go both ways."""
+    """The format says that the links have a direction."""
+    mirrored: bool = False
+    """A link without direction is listed both ways, as in a matrix."""
+    is_matrix: bool = False
+    reading: Reading = field(default_factory=Reading)
+    extra: tuple[str, ...] = ()
+    """Those of `PairOptions.extra` that were found."""
     unused_weights: tuple[str, ...] = ()
     """The columns or attributes that evidently hold weights, and that no option names."""
+    has_negative_weights: bool = False
     unused_times: tuple[str, ...] = ()
     doubt: tuple[int, str] | None = None
     """An error to give if there are this many rows, since the first is then their count and no link."""
     notes: tuple[str, ...] = ()
     """Short phrases for the line that says what was read: "read as a matrix"."""
-
-    def ignored(self, kind: str | None) -> list[str]:
-        """What the input says of its links that a network of this kind does not hold."""
-        weights = ["weights ignored"] if self.unused_weights else []
-        return weights + (["direction ignored"] if self.directed and kind == "unipartite" else [])

@@ -15,15 +15,15 @@ from dlinkpred.graph import arrow
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.columns import column_number, numbered_names
 from dlinkpred.io.readers.ends import MATRIX_ADVICE
-from dlinkpred.io.readers.plan import ColumnPlan
 from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.side_plan import Plan, plan_table
 from dlinkpred.io.readers.source import DaskPiece, LinkRows, Piece, Source
 from dlinkpred.options.reading import ReadOptions
 
 SAMPLE_ROWS = 1000
 
 
-def select_rows(place: str, plan: ColumnPlan, columns: Sequence[pa.ChunkedArray], before: int) -> LinkRows:
+def select_rows(place: str, plan: Plan, columns: Sequence[pa.ChunkedArray], before: int) -> LinkRows:
     """`columns` are those that the plan needs, with `before` rows above them."""
     try:
         return plan.rows(columns)
@@ -56,7 +56,7 @@ def open_table(table: Any, options: ReadOptions, place: str = "the table") -> So
         return client.compute(head).result() if client else head.compute()
 
     advice = MATRIX_ADVICE if len(names) > 3 and not is_dask else ""
-    plan = ColumnPlan(place, names, options, lambda index: _column(first_rows(), index), advice=advice)
+    plan = plan_table(place, names, options, lambda index: _column(first_rows(), index), advice=advice)
     if not is_dask:
         return plan.source(_pieces(place, table, plan), kind=options.kind)
     read = dask.delayed(_read_part)
@@ -122,13 +122,13 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
 
 
-def _pieces(place: str, table: Any, plan: ColumnPlan) -> Iterator[Piece]:
+def _pieces(place: str, table: Any, plan: Plan) -> Iterator[Piece]:
     for start in range(0, len(table), limits.PIECE_ROWS):
         rows = (table.iloc if hasattr(table, "iloc") else table)[start : start + limits.PIECE_ROWS]
         yield partial(_read_part, place, plan, rows, start)
 
 
-def _read_part(place: str, plan: ColumnPlan, part: Any, before: int) -> LinkRows:
+def _read_part(place: str, plan: Plan, part: Any, before: int) -> LinkRows:
     return select_rows(place, plan, [_column(part, index) for index in plan.needed], before)
 
 
