@@ -15,6 +15,8 @@ lazy from dlinkpred.api.ingest import ingest
 lazy from dlinkpred.api.predict import predict
 lazy from dlinkpred.api.read import read
 lazy from dlinkpred.api.score import score
+lazy from dlinkpred.api.similar import similar
+lazy from dlinkpred.api.embeddings import embeddings
 lazy from dlinkpred.api.stats import stats
 lazy from dlinkpred.api.summary import summary
 lazy from dlinkpred.api.suspects import suspects
@@ -112,6 +114,8 @@ __all__ = [
     "read",
     "run",
     "score",
+    "similar",
+    "embeddings",
     "stats",
     "summary",
     "suspects",

@@ -4,24 +4,31 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from dlinkpred.analysis.evidence import largest_bicliques, strongest_paths
+from dlinkpred.analysis.extended_bicliques import largest_bicliques
+from dlinkpred.analysis.routes import Route, find_routes, with_label
 from dlinkpred.engine.execution import compute
-from dlinkpred.engine.lazy import task
+from dlinkpred.engine.lazy import literal, task
 from dlinkpred.errors import InputError
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
-from dlinkpred.io.readers import read_ids
+from dlinkpred.graph.keys import to_keys
+from dlinkpred.graph.links import ask_each
+from dlinkpred.scoring.lift import POPULAR_BELOW, Baseline
 from dlinkpred.scoring.model import Model
-from dlinkpred.scoring.ranking import prepare
+from dlinkpred.scoring.names import find_node
+from dlinkpred.scoring.ranking import never_ranked
 from dlinkpred.scoring.scorer import Scorer
+from dlinkpred.tabular import Tabular
 from dlinkpred.text import format_table, printable
 
 _PATHS, _BICLIQUES, _NAMES_SHOWN, _PARTS_SHOWN = 5, 3, 6, 10
+_BUDGET = 1 << 26
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Tabular):
     """What `explain` found. As text, it is what the command prints. Ids are in the input's own type.
 
     Attributes
@@ -46,6 +53,14 @@ class Explanation:
         Other sources and other targets, all linked to each other, that the link would extend.
     source_labels, target_labels : dict
         The labels of the ids above, where the input has any.
+    lift : float
+        The score over what the two nodes' degrees predict.
+    popularity_only : bool
+        Whether the lift is under 2, so that the degrees account for most of the score.
+    known_as : list of str
+        The other link types that the pair has, and "absent" if it is known to have no link.
+    routes : list of Route
+        The `paths` with each node's `labels` and each link's type and direction in `arrows`.
 
     Examples
     --------
@@ -68,38 +83,54 @@ class Explanation:
     bicliques: list[tuple[list[Any], list[Any]]]
     source_labels: dict[Any, str]
     target_labels: dict[Any, str]
+    lift: float
+    popularity_only: bool
+    known_as: list[str]
+    routes: list[Route]
+
+    def to_table(self) -> pa.Table:
+        """A row for each of the strongest paths: `path` in words, `length` and `weight`."""
+        rows = [
+            {"path": str(each), "length": len(each.arrows), "weight": each.weight} for each in self.routes
+        ]
+        return pa.Table.from_pylist(
+            rows, pa.schema({"path": "string", "length": "int64", "weight": "double"})
+        )
+
+    def _standing(self) -> str:
+        if self.rank:
+            return f"rank {self.rank} for this source"
+        if self.known_as and not self.known:
+            return f"not ranked, as it is known as {printable(', '.join(self.known_as))}"
+        return "a known link" if self.known else "no evidence"
+
+    def _popularity(self) -> list[str]:
+        verdict = ", so it rests on popularity alone" * self.popularity_only
+        return [f"lift {self.lift:.3g} over pairs of nodes with as many links{verdict}"] * (self.score > 0)
 
     def _name(self, node: Any, is_source: bool) -> str:
         label = (self.source_labels if is_source else self.target_labels).get(node)
-        return printable(f"{node} ({label})" if label else str(node))
+        return printable(with_label(node, label))
 
     def _names(self, nodes: list[Any], are_sources: bool) -> str:
         more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
         return ", ".join(self._name(node, are_sources) for node in nodes[:_NAMES_SHOWN]) + more
 
     def __str__(self) -> str:
-        place = (
-            f"rank {self.rank} for this source"
-            if self.rank
-            else "a known link"
-            if self.known
-            else "no evidence"
-        )
         parts = list(self.contributions.items())
         if rest := parts[_PARTS_SHOWN:]:
             parts[_PARTS_SHOWN:] = [(f"{len(rest)} others", sum(value for _, value in rest))]
         counts = ", ".join(f"{count:,} of length {length}" for length, count in self.path_counts.items())
         lines = [
             f"{self._name(self.source, True)} — {self._name(self.target, False)}",
-            f"score {self.score:.6g} by {self.method}; {place}",
+            f"score {self.score:.6g} by {self.method}; {self._standing()}",
+            *self._popularity(),
             "",
             format_table(["what contributed", ""], [(f"  {name}", f"{value:+.4g}") for name, value in parts]),
             "",
             f"strongest paths ({counts})",
         ]
-        for nodes, weight in self.paths:
-            names = [self._name(node, step % 2 == 0) for step, node in enumerate(nodes)]
-            lines.append(f"  {weight:.4f}  {' — '.join(names)}")
+        lines += [f"  {route.weight:.4f}  {printable(route)}" for route in self.routes]
         lines += ["", "largest bicliques that the link would extend" + ("" if self.bicliques else ": none")]
         for sources, targets in self.bicliques:
             lines.append(f"  {len(sources)} × {len(targets)}")
@@ -108,13 +139,6 @@ class Explanation:
                 f"    are all linked to {self._names(targets, False)}",
             ]
         return "\n".join(lines)
-
-
-def _node(side: Ids, name: Any, role: str) -> int:
-    numbers = side.numbers(read_ids([name]))
-    if len(numbers) != 1 or numbers[0] < 0:
-        raise InputError(f"{name!r} is not a {role} of this model's network")
-    return int(numbers[0])
 
 
 def _score_pair(
@@ -139,41 +163,56 @@ def _ids(side: Ids, nodes: np.ndarray | list[int], labels: dict[Any, str]) -> li
     return ids
 
 
+def _known_as(model: Model, row: int, column: int) -> list[str]:
+    keys = literal(to_keys(np.array([row]), np.array([column])))
+    held = model.details.types_of(keys)
+    if absent := model.network.absent:
+        held["absent"] = ask_each(Block.holds, absent.blocks, absent.bounds, keys)
+    return [name for name, (is_held,) in zip(held, compute(list(held.values()))) if is_held]
+
+
 def explain_pair(model: Model, source: Any, target: Any) -> Explanation:
     network, roles = model.network, ("node", "node") if model.network.same_nodes else ("source", "target")
-    row, column = _node(network.sources, source, roles[0]), _node(network.targets, target, roles[1])
+    row, column = find_node(network.sources, source, roles[0]), find_node(network.targets, target, roles[1])
     if row == column and network.same_nodes:
         raise InputError("a pair needs two different nodes")
-    rows = np.array([row], np.int32)
-    _, skipped = prepare(network, model.scores, None, per_target=False)
+    rows, columns = np.array([row], np.int32), np.array([column], np.int32)
     scored = model.scores.on_rows(
-        _score_pair, rows, column, network.links.covering(rows), skipped.covering(rows)
+        _score_pair, rows, column, network.links.covering(rows), never_ranked(network).covering(rows)
     )
-    walked = task(strongest_paths, network.graph, row, column, _PATHS)
     extended = task(largest_bicliques, network.in_one_piece, row, column, _BICLIQUES)
-    found: list[Any] = compute([scored, walked, extended])
-    (score, known, rank, parts), groups, bicliques = found
-    sides = network.sources, network.targets
+    found: list[Any] = compute([scored, extended])
+    (score, known, rank, parts), bicliques = found
+    (lift,) = compute(
+        [task(Baseline.lift, model.details.baseline, np.array([score], np.float32), rows, columns)]
+    )[0]
+    ((routes, path_counts),) = find_routes(model, rows, columns, _PATHS, _BUDGET)
+    routes.sort(key=lambda route: len(route.arrows))
     labels: list[dict[Any, str]] = [{}] * 2 if network.same_nodes else [{}, {}]
-
-    def along(nodes: list[int]) -> list[Any]:
-        return [_ids(sides[step % 2], [node], labels[step % 2])[0] for step, node in enumerate(nodes)]
-
-    ends = along([row, column])
+    for table, known_labels in zip(network.target.tables, labels):
+        for route in routes:
+            along = zip(route.tables, route.ids, route.labels)
+            known_labels.update(
+                (node, label) for its_table, node, label in along if label and its_table == table
+            )
     return Explanation(
-        ends[0],
-        ends[1],
-        model.method,
-        score,
-        known,
-        rank,
-        dict(sorted(parts.items(), key=lambda part: -abs(part[1]))),
-        {length: count for length, (count, _) in enumerate(groups, 4 - len(groups))},
-        [(along([row, *inner, column]), weight) for _, paths in groups for weight, inner in paths],
-        [
-            (_ids(sides[0], sources, labels[0]), _ids(sides[1], targets, labels[1]))
+        source=_ids(network.sources, rows, labels[0])[0],
+        target=_ids(network.targets, columns, labels[1])[0],
+        method=model.method,
+        score=score,
+        known=known,
+        rank=rank,
+        contributions=dict(sorted(parts.items(), key=lambda part: -abs(part[1]))),
+        path_counts=path_counts,
+        paths=[(route.ids, route.weight) for route in routes],
+        bicliques=[
+            (_ids(network.sources, sources, labels[0]), _ids(network.targets, targets, labels[1]))
             for sources, targets in bicliques
         ],
-        labels[0],
-        labels[1],
+        source_labels=labels[0],
+        target_labels=labels[1],
+        lift=float(str(lift)),
+        popularity_only=bool(lift < POPULAR_BELOW),
+        known_as=_known_as(model, row, column),
+        routes=routes,
     )

@@ -37,7 +37,7 @@ def predict(options: PredictOptions) -> Rows:
     if options.save_model is not None:
         with journal.timed("saving"):
             model.save(options.save_model)
-    batches = request.answer(model.scores)
+    batches = request.answer(model.details)
     if options.report is None:
         return deliver(request.schema, batches, options)
     best = BestRows(request.schema)

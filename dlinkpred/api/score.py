@@ -26,4 +26,4 @@ def score(options: ScoreOptions) -> Rows:
     model = open_model(options)
     request = Request(model.network, options)
     request.check_output(options.output)
-    return deliver(request.schema, request.answer(model.scores), options)
+    return deliver(request.schema, request.answer(model.details), options)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from dlinkpred.options import commands
-from dlinkpred.options.declaring import About, Options
+from dlinkpred.options.declaring import About, Options, declarations
 
 _SHOWN_PAIRS = 20
 
@@ -21,6 +21,8 @@ COMMANDS: dict[str, type[Options]] = {
     "predict": commands.PredictOptions,
     "score": commands.ScoreOptions,
     "explain": commands.ExplainOptions,
+    "similar": commands.SimilarOptions,
+    "embeddings": commands.EmbeddingsOptions,
     "suspects": commands.SuspectsOptions,
     "evaluate": commands.EvaluateOptions,
     "concepts": _Concepts,
@@ -33,7 +35,7 @@ COMMANDS: dict[str, type[Options]] = {
 def perform(command: str, given: dict[str, Any]) -> Any:
     """Call a command's function, and return what there is to print."""
     arguments = dict(given)
-    if issubclass(COMMANDS[command], commands.Delivery) and given.keys().isdisjoint(
+    if "top_pairs" in declarations(COMMANDS[command]) and given.keys().isdisjoint(
         {"output", "top_k", "top_pairs", "pairs"}
     ):
         arguments["top_k" if "nodes" in given else "top_pairs"] = _SHOWN_PAIRS

@@ -1,7 +1,7 @@
 """What each command takes. A class's docstring is the command's help."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 lazy import importlib.util
 
 lazy from pydantic import Field
@@ -10,7 +10,7 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.options.declaring import About, Count, Location, Options
 from dlinkpred.options.fitting import Fitting, Methods, Tuning
 from dlinkpred.options.reading import ReadOptions
-from dlinkpred.options.selection import SelectionOptions
+from dlinkpred.options.selection import DEFAULT_K, Nodes, SelectionOptions, Side
 from dlinkpred.options.testing import Testing
 
 MAX_STEPS = 2_000_000_000
@@ -97,10 +97,32 @@ class ScoreOptions(Delivery, SelectionOptions, ModelOptions):
 
 @dataclass(frozen=True)
 class ExplainOptions(ModelOptions):
-    """Show why a saved MODEL scores a pair as it does."""
+    """Show why a saved MODEL scores a pair as it does.
 
-    source: Annotated[Any, About("The id of the pair's source.")]
-    target: Annotated[Any, About("The id of the pair's target.")]
+    SOURCE and TARGET are ids or labels.
+    """
+
+    source: Annotated[Any, About("The pair's source, by id or label.")]
+    target: Annotated[Any, About("The pair's target, by id or label.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarOptions(Delivery, ModelOptions):
+    """List the nodes most like each node, by a saved MODEL.
+
+    A factor model compares their embeddings, and any other the links that they share.
+    """
+
+    top_k: Annotated[Count, About("How many for each node.", "K")] = DEFAULT_K
+    per: Side = None
+    nodes: Nodes = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingsOptions(Delivery, ModelOptions):
+    """List the vector of each node in a saved factor MODEL."""
+
+    per: Annotated[Literal["source", "target"], About("The side to list.")] = "source"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,8 @@ class About:
     """Set if the value can be a place: outputs are checked by it, and job files resolve paths by it."""
     is_repeatable: bool = False
     is_python_only: bool = False
+    may_be_node: bool = False
+    """Whether text that names no file is a node's id or label."""
 
     @property
     def is_output(self) -> bool:
@@ -132,7 +134,9 @@ class Options:
         return [
             (declared.about.role, value)
             for name, declared in declarations(type(self)).items()
-            if declared.about.role and isinstance(value := getattr(self, name), str | os.PathLike)
+            if declared.about.role
+            and isinstance(value := getattr(self, name), str | os.PathLike)
+            and (not declared.about.may_be_node or names_a_file(value))
         ]
 
     def part[Group: Options](self, group: type[Group]) -> Group:

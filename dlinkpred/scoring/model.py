@@ -1,6 +1,7 @@
 """A fitted model, and what users ask of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -8,6 +9,10 @@ import pyarrow as pa
 from dlinkpred import storage
 from dlinkpred.graph.network import Network
 from dlinkpred.io import output
+from dlinkpred.scoring.details import Details
+from dlinkpred.options.commands import EmbeddingsOptions, SimilarOptions
+from dlinkpred.scoring.embeddings import embedding_tables
+from dlinkpred.scoring.similarity import similar_nodes
 from dlinkpred.scoring.scores import Scores
 from dlinkpred.scoring.selection import DEFAULT_K, Request, Selection
 lazy from dlinkpred.scoring import model_files
@@ -51,14 +56,20 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.method}: {self.network.describe()}>"
 
+    @cached_property
+    def details(self) -> Details:
+        """What lifts and reasons are made from, kept from one call to the next."""
+        return Details(self.network, self.scores)
+
     def top_k(
         self,
         k: int = DEFAULT_K,
         *,
-        per: Literal["source", "target"] = "source",
+        per: Literal["source", "target"] | None = None,
         nodes: Any = None,
         exclude: Any = None,
         min_score: float | None = None,
+        reasons: int | None = None,
     ) -> pa.Table:
         """The best `k` new links of each source, or of each target.
 
@@ -66,14 +77,16 @@ class Model:
         ----------
         k : int
             The most links for one node. It gets fewer if the method scores fewer.
-        per : {"source", "target"}
-            The side to rank for.
-        nodes : path or sequence of ids, optional
+        per : {"source", "target"}, optional
+            The side to rank for: the sources, unless `nodes` has only targets.
+        nodes : id, label, sequence of them or path, optional
             Rank only for these nodes of that side.
         exclude : path, table or sequence of pairs, optional
             Pairs to leave out, beside the known links.
         min_score : float, optional
             Leave out pairs that score less.
+        reasons : int, optional
+            Add this many of each pair's strongest paths in words, and its lift.
 
         Examples
         --------
@@ -82,16 +95,19 @@ class Model:
         >>> model.top_k(5, per="target", nodes=["jam"])["source"].to_pylist()
         ['ann', 'bo']
         """
-        return self.select(Selection(top_k=k, per=per, nodes=nodes, exclude=exclude, min_score=min_score))
+        return self.select(
+            Selection(top_k=k, per=per, nodes=nodes, exclude=exclude, min_score=min_score, reasons=reasons)
+        )
 
     def top_pairs(
         self,
         count: int,
         *,
-        per: Literal["source", "target"] = "source",
+        per: Literal["source", "target"] | None = None,
         nodes: Any = None,
         exclude: Any = None,
         min_score: float | None = None,
+        reasons: int | None = None,
     ) -> pa.Table:
         """The best new links overall.
 
@@ -99,7 +115,7 @@ class Model:
         ----------
         count : int
             How many.
-        per, nodes, exclude, min_score
+        per, nodes, exclude, min_score, reasons
             As for `top_k`.
 
         Examples
@@ -110,7 +126,9 @@ class Model:
         [{'source': 'cy', 'target': 'tea', 'score': 2.0, 'rank': 1}]
         """
         return self.select(
-            Selection(top_pairs=count, per=per, nodes=nodes, exclude=exclude, min_score=min_score)
+            Selection(
+                top_pairs=count, per=per, nodes=nodes, exclude=exclude, min_score=min_score, reasons=reasons
+            )
         )
 
     def pairs(self, pairs: Any) -> pa.Table:
@@ -146,7 +164,7 @@ class Model:
         ['cy']
         """
         request = self._request(selection)
-        return output.collect(request.schema, request.answer(self.scores), "ranking")
+        return output.collect(request.schema, request.answer(self.details), "ranking")
 
     def write(self, destination: storage.Location, selection: Selection | Request | None = None) -> None:
         """Write predictions, without holding them all on the client.
@@ -169,7 +187,47 @@ class Model:
         """
         request = self._request(selection or Selection())
         request.check_output(destination)
-        output.write_tables(destination, request.schema, request.answer(self.scores), "ranking")
+        output.write_tables(destination, request.schema, request.answer(self.details), "ranking")
+
+    def similar(
+        self, nodes: Any = None, k: int = DEFAULT_K, *, per: Literal["source", "target"] | None = None
+    ) -> pa.Table:
+        """The nodes most like some nodes, by their embeddings or, if the model has none, by their links.
+
+        Parameters
+        ----------
+        nodes, per
+            As for `top_k`.
+        k : int
+            The most for one node.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.L3().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.similar("ann")["similar"].to_pylist()
+        ['bo']
+        """
+        asked = SimilarOptions(self, top_k=k, per=per, nodes=nodes)
+        return output.collect(*similar_nodes(self.details, asked.top_k, asked.per, asked.nodes), "ranking")
+
+    def embeddings(self, per: Literal["source", "target"] = "source") -> pa.Table:
+        """A factor model's vectors: the columns `id`, perhaps `label`, `bias`, `factor_1` and so on.
+
+        Parameters
+        ----------
+        per : {"source", "target"}
+            The side to list.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.MFRNS(factors=8).fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
+        >>> model.embeddings().shape
+        (3, 10)
+        """
+        of_targets = EmbeddingsOptions(self, per=per).per == "target"
+        return output.collect(*embedding_tables(self.network, self.scores, self.method, of_targets))
 
     def _request(self, selection: Selection | Request) -> Request:
         return selection if isinstance(selection, Request) else Request(self.network, selection)

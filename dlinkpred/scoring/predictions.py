@@ -11,7 +11,10 @@ from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph import arrow
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.network import Network
-from dlinkpred.io.output import Part
+from dlinkpred.io.output import Batches, Part
+from collections.abc import Callable
+from dlinkpred.engine.execution import compute, current, persist
+from dlinkpred.engine.progress import warn
 from dlinkpred.scoring.ranking import NOTHING, Ranked
 
 type End = tuple[pa.Array, pa.Array | None]
@@ -73,3 +76,21 @@ def _name_nodes(ranked: Ranked, sources: Ids, targets: Ids, flipped: bool) -> Pa
 def named(network: Network, parts: list[Lazy[Ranked]], flipped: bool = False) -> list[Lazy[Part]]:
     """If `flipped`, the rankings' rows are targets."""
     return [task(_name_nodes, part, *network.lazy_ids, flipped) for part in parts]
+
+
+def _count_rows(part: Part) -> int:
+    return int(part[0].num_rows)
+
+
+def noting_no_rows(batches: Batches, reason: Callable[[], str]) -> Batches:
+    """Parts are made here, a few at a time, only until one has a row."""
+    has_rows, window = False, 4 * current().slots()
+    for batch in batches:
+        while batch and not has_rows:
+            parts, batch = persist([part.copy() for part in batch[:window]], "ranking"), batch[window:]
+            has_rows = any(compute([task(_count_rows, part) for part in parts]))
+            yield parts
+        if batch:
+            yield batch
+    if not has_rows:
+        warn(f"no rows: {reason()}")

@@ -8,9 +8,10 @@ import numpy as np
 from dlinkpred.engine.execution import persist, require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
 from dlinkpred.errors import option
-from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.links import Links, block_bounds
 from dlinkpred.graph.network import Network
+from dlinkpred.scoring.lift import Baseline, Lifted
 from dlinkpred.scoring.scorer import KERNEL_ROWS, TILE_SCORES, Scorer, new_shortlist, read_shortlist
 from dlinkpred.scoring.scores import Scores
 
@@ -52,7 +53,15 @@ def rank_rows(
     return Ranked(*read_shortlist(shortlist))
 
 
-def _rank_rows(scorer: Scorer, rows: np.ndarray, skipped: Block, k: int, least: float) -> Ranked:
+def _ordering(scorer: Scorer, least: float, baseline: Baseline | None) -> tuple[Scorer, float]:
+    """What to rank by, and its lowest value."""
+    return (scorer, least) if baseline is None else (Lifted(scorer, baseline, least), 0.0)
+
+
+def _rank_rows(
+    scorer: Scorer, rows: np.ndarray, skipped: Block, k: int, least: float, baseline: Baseline | None
+) -> Ranked:
+    scorer, least = _ordering(scorer, least, baseline)
     return rank_rows(scorer, skipped, rows, k, least)
 
 
@@ -74,12 +83,14 @@ def _rank_pairs(
     least: float,
     symmetric: bool,
     chosen_rows: np.ndarray | None,
+    baseline: Baseline | None,
 ) -> Ranked:
     """The best `count` pairs of these rows. `chosen_rows` are those of all tasks, or None for every row.
 
     A symmetric pair whose two nodes are both chosen counts once, under the lower one. The rows are taken in
     growing steps, since the first few set a threshold that spares the rest most of their work.
     """
+    scorer, least = _ordering(scorer, least, baseline)
     upper_only = symmetric and chosen_rows is None
     most_rows = TILE_SCORES // min(count, scorer.width)
     best, first, step = NOTHING, 0, KERNEL_ROWS
@@ -97,30 +108,60 @@ def _rank_pairs(
     return best
 
 
-def prepare(
-    network: Network, scores: Scores, excluded: Links | None, per_target: bool
-) -> tuple[Scores, Links]:
-    """The scores and the pairs to skip, with the side to rank for as their rows.
+def never_ranked(network: Network, keep_linked: bool = False) -> Links:
+    """Known links, the other pairs that the network rules out, and each node with itself."""
+    unranked = network.unranked(keep_linked)
+    skipped = network.links.union(unranked) if unranked else network.links
+    return skipped.map(Block.with_diagonal) if network.same_nodes else skipped
 
-    Known links and `excluded` are skipped, and so is each node with itself.
-    """
-    skipped = network.links.union(excluded) if excluded else network.links
-    if network.same_nodes:
-        skipped = skipped.map(Block.with_diagonal)
+
+def prepare(
+    network: Network, scores: Scores, excluded: Links | None, per_target: bool, keep_linked: bool = False
+) -> tuple[Scores, Links]:
+    """The scores and the pairs to skip, with the side to rank for as their rows."""
+    skipped = never_ranked(network, keep_linked)
+    if excluded:
+        skipped = skipped.union(excluded)
     if per_target and not network.symmetric:
         scores = scores.transposed(network)
         skipped = skipped.transposed(block_bounds(network.target_degrees))
     return scores, skipped.persist()
 
 
-def top_k(scores: Scores, skipped: Links, rows: np.ndarray, k: int, least: float) -> list[Lazy[Ranked]]:
-    """The best `k` pairs of each of the sorted `rows`, in parts."""
+def _keys_of(ranked: Ranked) -> np.ndarray:
+    return to_keys(ranked.rows, ranked.columns)
+
+
+def _with_scores(ranked: Ranked, scores: np.ndarray) -> Ranked:
+    return ranked._replace(scores=scores)
+
+
+def scored_again(scores: Scores, parts: list[Lazy[Ranked]]) -> list[Lazy[Ranked]]:
+    """For a ranking by lift, which holds lifts in place of scores."""
+    return [task(_with_scores, part, scores.of_keys(task(_keys_of, part))) for part in parts]
+
+
+def top_k(
+    scores: Scores,
+    skipped: Links,
+    rows: np.ndarray,
+    k: int,
+    least: float,
+    baseline: Lazy[Baseline] | None = None,
+) -> list[Lazy[Ranked]]:
+    """The best `k` pairs of each of the sorted `rows`, in parts. With a `baseline`, by their lift."""
     batches = scores.row_batches(rows, skipped.width, min(k, skipped.width))
-    return [scores.on_rows(_rank_rows, some, skipped.covering(some), k, least) for some in batches]
+    return [scores.on_rows(_rank_rows, some, skipped.covering(some), k, least, baseline) for some in batches]
 
 
 def top_pairs(
-    scores: Scores, skipped: Links, rows: np.ndarray, count: int, least: float, symmetric: bool
+    scores: Scores,
+    skipped: Links,
+    rows: np.ndarray,
+    count: int,
+    least: float,
+    symmetric: bool,
+    baseline: Lazy[Baseline] | None = None,
 ) -> list[Lazy[Ranked]]:
     """The best `count` pairs of all the sorted `rows` together, in parts."""
     if not len(rows):
@@ -130,7 +171,9 @@ def top_pairs(
     require_memory(_BYTES_A_PAIR * count, f"a ranking of {count:,} pairs", advice)
     chosen_rows = literal(rows) if symmetric and len(rows) < skipped.height else None
     parts = [
-        scores.on_rows(_rank_pairs, some, skipped.covering(some), count, least, symmetric, chosen_rows)
+        scores.on_rows(
+            _rank_pairs, some, skipped.covering(some), count, least, symmetric, chosen_rows, baseline
+        )
         for some in scores.row_batches(rows, skipped.width)
     ]
     if count <= _PAIRS_A_PART:  # longer rankings are merged as they come, and never held all at once

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from dlinkpred import storage
-from dlinkpred.engine.execution import compute, compute_one, current, persist
+from dlinkpred.engine.execution import compute, current, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note, quietly, warn
-from dlinkpred.errors import InputError, option
+from dlinkpred.errors import option
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.links import Links, ask_each
@@ -21,13 +20,16 @@ from dlinkpred.graph.network import Network
 from dlinkpred.io.output import Batches, Part, check_apart, check_room
 from dlinkpred.io.pairs import open_pairs_of, read_links
 from dlinkpred.io.pieces import piece_batches
-from dlinkpred.io.readers import LinkRows, Source, read_ids
+from dlinkpred.io.readers import LinkRows, Source
 from dlinkpred.io.readers.files import find_files, is_location
 from dlinkpred.io.reading import name_of
 from dlinkpred.options.selection import DEFAULT_K, SelectionOptions
 from dlinkpred.options.signatures import documented
 from dlinkpred.scoring import ranking
-from dlinkpred.scoring.predictions import End, asked_end, named, prediction_table, schema_of
+from dlinkpred.scoring.details import Details, detail_fields
+from dlinkpred.scoring.lift import Baseline
+from dlinkpred.scoring.names import choose_nodes, is_file_of_names
+from dlinkpred.scoring.predictions import End, asked_end, named, noting_no_rows, prediction_table, schema_of
 from dlinkpred.scoring.scores import Scores
 
 
@@ -45,26 +47,8 @@ class Selection(SelectionOptions):
     """
 
 
-def _count_rows(part: Part) -> int:
-    return int(part[0].num_rows)
-
-
 def _count_free_pairs(skipped: Block, rows: np.ndarray) -> int:
     return len(rows) * skipped.width - len(skipped.take(rows).indices)
-
-
-def _noting_no_rows(batches: Batches, reason: Callable[[], str]) -> Batches:
-    """Parts are made here, a few at a time, only until one has a row."""
-    has_rows, window = False, 4 * current().slots()
-    for batch in batches:
-        while batch and not has_rows:
-            parts, batch = persist([part.copy() for part in batch[:window]], "ranking"), batch[window:]
-            has_rows = any(compute([task(_count_rows, part) for part in parts]))
-            yield parts
-        if batch:
-            yield batch
-    if not has_rows:
-        warn(f"no rows: {reason()}")
 
 
 def _count_pairs(rows: LinkRows) -> int:
@@ -102,7 +86,6 @@ class Request:
 
     def __init__(self, network: Network, selection: SelectionOptions) -> None:
         self.network, self.selection = network, selection
-        self.flipped = selection.per == "target"
         self.pairs: Source | None = None
         if selection.pairs is not None:
             self.pairs = open_pairs_of(network, selection.pairs)
@@ -111,12 +94,13 @@ class Request:
             self.excluded, unknown = read_links(open_pairs_of(network, selection.exclude), network)
             if unknown:
                 note(f"{unknown:,} pairs of {name_of(selection.exclude)} have an unknown id")
-        self.rows = self._chosen_rows()
+        self.flipped, self.rows = choose_nodes(network, selection.nodes, selection.per)
 
     @property
     def files(self) -> list[str]:
         """All that the answer is read from, which no output may replace."""
-        given = self.selection.pairs, self.selection.nodes, self.selection.exclude
+        given = [self.selection.pairs, self.selection.exclude]
+        given += [self.selection.nodes] * is_file_of_names(self.network, self.selection.nodes)
         return [*self.network.files, *(file.url for file in find_files(list(filter(is_location, given))))]
 
     def check_output(self, output: storage.Location | None) -> None:
@@ -143,35 +127,19 @@ class Request:
             for batch in piece_batches(pairs, _count_pairs):
                 persist(batch)
 
-    def _chosen_rows(self) -> np.ndarray:
-        side = self.network.targets if self.flipped else self.network.sources
-        if self.selection.nodes is None:
-            return np.arange(len(side), dtype=np.int32)
-        wanted = pc.unique(read_ids(self.selection.nodes))
-        if not len(wanted) and is_location(self.selection.nodes):
-            raise InputError(f"{name_of(self.selection.nodes)} holds no ids")
-        numbers = compute_one(task(Ids.numbers, self.network.lazy_ids[self.flipped], wanted))
-        if unknown := int((numbers < 0).sum()):
-            example = wanted[int(np.argmin(numbers))].as_py()
-            message = (
-                f"{unknown:,} ids of {name_of(self.selection.nodes)}, such as {example!r}, "
-                f"are not {self.selection.per}s of this network"
-            )
-            if unknown == len(numbers):
-                raise InputError(f"all {message}; see {option('per')}")
-            note(message)
-        return np.sort(numbers[numbers >= 0])
-
     @property
     def schema(self) -> pa.Schema:
-        return (
-            schema_of(self.network, known=pa.nulls(0, pa.bool_())) if self.pairs else schema_of(self.network)
-        )
+        known = {"known": pa.nulls(0, pa.bool_())} if self.pairs else {}
+        return pa.schema([*schema_of(self.network, **known), *detail_fields(self.network, self.selection)])
 
-    def answer(self, scores: Scores) -> Batches:
+    def answer(self, details: Details) -> Batches:
         if self.pairs:
-            return _noting_no_rows(self._answer_pairs(scores, self.pairs), lambda: "no pair was given")
-        return self._rank(scores)
+            batches = noting_no_rows(
+                self._answer_pairs(details.scores, self.pairs), lambda: "no pair was given"
+            )
+        else:
+            batches = self._rank(details)
+        return ([details.add_to(part, self.selection) for part in batch] for batch in batches)
 
     def _answer_pairs(self, scores: Scores, pairs: Source) -> Iterator[list[Lazy[Part]]]:
         links = self.network.links
@@ -185,24 +153,32 @@ class Request:
             window = 2 * current().slots()
             yield from (parts[first : first + window] for first in range(0, len(parts), window))
 
-    def _rank(self, scores: Scores) -> Batches:
-        network, selection = self.network, self.selection
-        scores, skipped = ranking.prepare(network, scores, self.excluded, self.flipped)
+    def _rank(self, details: Details) -> Batches:
+        network, selection, baseline = self.network, self.selection, None
+        scores, skipped = ranking.prepare(
+            network, details.scores, self.excluded, self.flipped, selection.keep_linked
+        )
         least = -np.inf if selection.min_score is None else ranking.float32_at_least(selection.min_score)
-        if selection.top_pairs:
-            ranked = ranking.top_pairs(
-                scores, skipped, self.rows, selection.top_pairs, least, network.symmetric
-            )
+        if selection.rank_by == "lift":
+            baseline = task(Baseline.transposed, details.baseline) if self.flipped else details.baseline
+        if count := selection.top_pairs:
+            ranked = ranking.top_pairs(scores, skipped, self.rows, count, least, network.symmetric, baseline)
         else:
-            ranked = ranking.top_k(scores, skipped, self.rows, selection.top_k or DEFAULT_K, least)
-        return _noting_no_rows([named(network, ranked, self.flipped)], lambda: self._why_no_rows(skipped))
+            ranked = ranking.top_k(scores, skipped, self.rows, selection.top_k or DEFAULT_K, least, baseline)
+        if baseline:
+            ranked = ranking.scored_again(scores, ranked)
+        return noting_no_rows([named(network, ranked, self.flipped)], lambda: self._why_no_rows(skipped))
 
     def _why_no_rows(self, skipped: Links) -> str:
         by_block = np.split(self.rows, np.searchsorted(self.rows, skipped.bounds[1:-1]))
         free = sum(compute([task(_count_free_pairs, *both) for both in zip(skipped.blocks, by_block)]))
         if not free:
-            return "no pair is left to rank, as each is a known link" + (
-                " or excluded" if self.excluded else ""
+            network, causes = self.network, ["a known link"]
+            causes += ["known to be absent"] * bool(network.absent)
+            if network.other_types and not self.selection.keep_linked:
+                causes.append(f"linked under another type (see {option('keep_linked')})")
+            return "no pair is left to rank, as each is " + " or ".join(
+                causes + ["excluded"] * bool(self.excluded)
             )
         if self.selection.min_score is not None:
             return f"no missing link scores {self.selection.min_score:g} or more"

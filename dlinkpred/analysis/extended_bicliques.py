@@ -1,4 +1,4 @@
-"""Evidence for a pair that needs no model: its strongest paths, and the bicliques that it would extend."""
+"""The bicliques that a pair's link would extend."""
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from dlinkpred.graph.network import Network
 
 _SEARCH_STEPS = 20_000_000
 
-Path = tuple[float, list[int]]
-"""A weight, and the inner nodes from the source's side."""
 Biclique = tuple[np.ndarray, np.ndarray]
 
 
@@ -27,25 +25,6 @@ def _between(graph: Graph, source: int, target: int) -> tuple[np.ndarray, np.nda
         near,
         Block.of_keys([to_keys(links.rows(), np.searchsorted(near, links.indices))], 0, len(far), len(near)),
     )
-
-
-def strongest_paths(graph: Graph, source: int, target: int, count: int) -> list[tuple[int, list[Path]]]:
-    """For each length, how many paths there are and the best ones. A path through hubs says little,
-    so it weighs 1 over the geometric mean of its inner nodes' degrees."""
-    far, near, links = _between(graph, source, target)
-    source_degrees, target_degrees = graph.by_source.degrees(), graph.by_target.degrees()
-    longer = np.column_stack([near[links.indices], far[links.rows()]])
-    groups = [(longer, (target_degrees[longer[:, 0]] * source_degrees[longer[:, 1]]) ** -0.5)]
-    if graph.same_nodes:
-        common = np.intersect1d(far, near)
-        groups.insert(0, (common[:, None], 1 / source_degrees[common]))
-    return [
-        (
-            len(inner),
-            [(float(weights[at]), inner[at].tolist()) for at in np.argsort(-weights, kind="stable")[:count]],
-        )
-        for inner, weights in groups
-    ]
 
 
 def _largest(listing: Listing, count: int) -> list[Biclique]:
