@@ -9,6 +9,7 @@
 lazy from dlinkpred.analysis.explanation import Explanation
 lazy from dlinkpred.analysis.statistics import Statistics
 lazy from dlinkpred.api.concepts import Concepts, concepts
+lazy from dlinkpred.api.embeddings import embeddings
 lazy from dlinkpred.api.evaluate import evaluate
 lazy from dlinkpred.api.explain import explain
 lazy from dlinkpred.api.ingest import ingest
@@ -16,7 +17,6 @@ lazy from dlinkpred.api.predict import predict
 lazy from dlinkpred.api.read import read
 lazy from dlinkpred.api.score import score
 lazy from dlinkpred.api.similar import similar
-lazy from dlinkpred.api.embeddings import embeddings
 lazy from dlinkpred.api.stats import stats
 lazy from dlinkpred.api.summary import summary
 lazy from dlinkpred.api.suspects import suspects
@@ -103,6 +103,7 @@ __all__ = [
     "__version__",
     "concepts",
     "describe_methods",
+    "embeddings",
     "evaluate",
     "execution",
     "explain",
@@ -115,7 +116,6 @@ __all__ = [
     "run",
     "score",
     "similar",
-    "embeddings",
     "stats",
     "summary",
     "suspects",

@@ -9,7 +9,8 @@ from dlinkpred.io.reading import name_of
 from dlinkpred.options.commands import PredictOptions
 from dlinkpred.options.signatures import takes
 from dlinkpred.scoring.selection import Request
-lazy from dlinkpred.reports.pages import BestRows, write_prediction_report
+lazy from dlinkpred.reports.best_rows import BestRows
+lazy from dlinkpred.reports.prediction import write_prediction_report
 
 
 @takes(PredictOptions)
@@ -40,7 +41,7 @@ def predict(options: PredictOptions) -> Rows:
     batches = request.answer(model.details)
     if options.report is None:
         return deliver(request.schema, batches, options)
-    best = BestRows(request.schema)
+    best = BestRows(request)
     rows = deliver(request.schema, best.watch(batches), options)
     write_prediction_report(
         options.report, model, best, name_of(options.input), spell_call("predict", options)

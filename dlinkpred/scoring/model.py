@@ -9,12 +9,12 @@ import pyarrow as pa
 from dlinkpred import storage
 from dlinkpred.graph.network import Network
 from dlinkpred.io import output
-from dlinkpred.scoring.details import Details
 from dlinkpred.options.commands import EmbeddingsOptions, SimilarOptions
+from dlinkpred.scoring.details import Details
 from dlinkpred.scoring.embeddings import embedding_tables
-from dlinkpred.scoring.similarity import similar_nodes
 from dlinkpred.scoring.scores import Scores
 from dlinkpred.scoring.selection import DEFAULT_K, Request, Selection
+from dlinkpred.scoring.similarity import similar_nodes
 lazy from dlinkpred.scoring import model_files
 
 

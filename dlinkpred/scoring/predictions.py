@@ -2,19 +2,19 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dlinkpred.engine.execution import compute, current, persist
 from dlinkpred.engine.lazy import Lazy, task
+from dlinkpred.engine.progress import warn
 from dlinkpred.graph import arrow
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.network import Network
 from dlinkpred.io.output import Batches, Part
-from collections.abc import Callable
-from dlinkpred.engine.execution import compute, current, persist
-from dlinkpred.engine.progress import warn
 from dlinkpred.scoring.ranking import NOTHING, Ranked
 
 type End = tuple[pa.Array, pa.Array | None]

@@ -1,7 +1,7 @@
 """Which predictions a user asks for, and the tasks that make them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from dlinkpred import storage
 from dlinkpred.engine.execution import compute, current, persist
 from dlinkpred.engine.lazy import Lazy, task
-from dlinkpred.engine.progress import note, quietly, warn
+from dlinkpred.engine.progress import note, quietly
 from dlinkpred.errors import option
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow

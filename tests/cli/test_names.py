@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import openpyxl
 import pyarrow as pa
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
