@@ -32,8 +32,8 @@ class Tabular:
         """The rows of `to_table` as a pandas DataFrame."""
         return self.to_table().to_pandas()
 
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        printer.text(str(self))
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 def _html_if_ours(table: Any) -> str | None:

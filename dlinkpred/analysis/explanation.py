@@ -56,7 +56,7 @@ class Explanation(Tabular):
     lift : float
         The score over what the two nodes' degrees predict.
     popularity_only : bool
-        Whether the lift is under 2, so that the degrees account for most of the score.
+        Whether the lift is under 1.5, so that the degrees account for most of the score.
     known_as : list of str
         The other link types that the pair has, and "absent" if it is known to have no link.
     routes : list of Route

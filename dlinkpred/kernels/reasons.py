@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dlinkpred.kernels.jit import helper, kernel
+from dlinkpred.kernels.jit import helper, inlined, kernel
+from dlinkpred.kernels.machine import at
 
 LONGEST = 3
 OWN_LINK = 0
@@ -39,74 +40,80 @@ class Paths(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """For each node, the best way to it from one source, in one step and in two."""
+    """For each node, the best way to it from one source: row 0 in one step, and row 1 in two."""
 
     weights: np.ndarray
     steps: np.ndarray
-    """The single step, and the first and second of two."""
+    """The single step, and the first and the second of two."""
     counts: np.ndarray
     touched: np.ndarray
 
 
 @helper
-def _arrive(reach: Reach, node: int, level: int, weight: float, touched: int) -> tuple[bool, int]:
-    """Whether this is the best way so far, and the number of nodes touched."""
-    if reach.counts[node, 0] == 0 and reach.counts[node, 1] == 0:
-        reach.touched[touched] = node
-        touched += 1
-    reach.counts[node, level] += 1
-    is_best = weight > reach.weights[node, level]
-    if is_best:
-        reach.weights[node, level] = weight
-    return is_best, touched
-
-
-@helper
 def _spread(steps: Steps, reach: Reach, source: int, avoided: int, budget: int) -> tuple[int, float, float]:
-    """Fills `reach`. Returns the number of nodes touched, and the highest weight at each distance.
+    """Fills `reach`. Returns the number of entries in `touched`, and the highest weight at each distance.
 
     Each neighbour may use an equal share of what is left of the budget. Hubs come last, and get the rest.
     """
-    start = steps.indptr[source]
-    stop = min(steps.indptr[source + 1], start + budget // _FEWEST_STEPS)
-    touched, best_near, best_far = 0, 0.0, 0.0
-    for first in range(start, stop):
-        near = steps.nodes[first]
+    indptr, nodes, moves, strengths, _, preferences, _ = steps
+    weights, ways, counts, touched = reach
+    stop = min(indptr[source + 1], indptr[source] + budget // _FEWEST_STEPS)
+    size, best_near, best_far = 0, 0.0, 0.0
+    for first in range(indptr[source], stop):
+        near = np.uint32(nodes[first])
         if near == avoided:
             continue
-        weight = np.float64(steps.strengths[first]) * steps.preferences[steps.moves[first]]
+        weight = np.float64(strengths[first]) * preferences[moves[first]]
         best_near = max(best_near, weight)
-        is_best, touched = _arrive(reach, near, 0, weight, touched)
-        if is_best:
-            reach.steps[near, 0] = first
-        taken = min(steps.indptr[near + 1] - steps.indptr[near], budget // (stop - first))
+        touched[size] = near
+        size += counts[0, near] == 0
+        counts[0, near] += 1
+        if weight > weights[0, near]:
+            weights[0, near], ways[0, near] = weight, first
+        taken = min(indptr[near + 1] - indptr[near], budget // (stop - first))
         budget -= taken
-        for second in range(steps.indptr[near], steps.indptr[near] + taken):
-            far = steps.nodes[second]
+        for second in range(np.uint64(indptr[near]), np.uint64(indptr[near] + taken)):
+            far = np.uint32(nodes[second])
             if far != source:
-                onward = weight * steps.strengths[second] * steps.preferences[steps.moves[second]]
-                best_far = max(best_far, onward)
-                is_best, touched = _arrive(reach, far, 1, onward, touched)
-                if is_best:
-                    reach.steps[far, 1], reach.steps[far, 2] = first, second
-    return touched, best_near, best_far
+                onward = weight * strengths[second] * preferences[np.uint16(moves[second])]
+                touched[np.uint64(size)] = far
+                size += counts[1, far] == 0
+                counts[1, far] += 1
+                if onward > weights[1, far]:
+                    weights[1, far], ways[1, far], ways[2, far] = onward, first, second
+                    best_far = max(best_far, onward)
+    return size, best_near, best_far
 
 
-@helper
+@inlined
+def _next_of_promise(steps: Steps, reach: Reach, start: int, stop: int, bars: Any, highest: Any) -> int:
+    """The first of a target's links that may end a path above the bar of its length, or else `stop`."""
+    nodes, strengths = at(steps.nodes, 0), at(steps.strengths, 0)
+    near, far = at(reach.weights, 0), at(reach.weights, reach.weights.shape[1])
+    for last in range(start, stop):
+        node, strength = nodes[last], np.float64(strengths[last])
+        if strength * highest[1] <= bars[1] and strength * highest[0] <= bars[0]:
+            break
+        if strength * far[node] > bars[1] or strength * near[node] > bars[0]:
+            return last
+    return stop
+
+
+@inlined
 def _enter(paths: Paths, pair: int, level: int, weight: float, route: tuple[int, ...]) -> None:
     """Insert a path that beats the weakest of its length."""
     place = paths.weights.shape[2] - 1
     while place and weight > paths.weights[pair, level, place - 1]:
         paths.weights[pair, level, place] = paths.weights[pair, level, place - 1]
-        for at in range(len(route)):
-            paths.routes[pair, level, place, at] = paths.routes[pair, level, place - 1, at]
+        for part in range(len(route)):
+            paths.routes[pair, level, place, part] = paths.routes[pair, level, place - 1, part]
         place -= 1
     paths.weights[pair, level, place] = weight
-    for at in range(len(route)):
-        paths.routes[pair, level, place, at] = route[at]
+    for part in range(len(route)):
+        paths.routes[pair, level, place, part] = route[part]
 
 
-@helper
+@inlined
 def _route(steps: Steps, first: int, second_move: int, node: int, third_move: int) -> tuple[Any, ...]:
     return np.int64(steps.moves[first]), np.int64(steps.nodes[first]), second_move, node, third_move
 
@@ -116,14 +123,14 @@ def _fill_up(steps: Steps, reach: Reach, paths: Paths, pair: int, target: int, b
     """Where few of the target's links end a path of three, try the other ways to those links too."""
     for last in range(steps.indptr[target], min(steps.indptr[target + 1], steps.indptr[target] + budget)):
         far, move = np.int64(steps.nodes[last]), steps.opposites[steps.moves[last]]
-        if reach.counts[far, 1] < 2:
+        if reach.counts[1, far] < 2:
             continue
         strength = np.float64(steps.strengths[last]) * steps.preferences[move]
         for back in range(steps.indptr[far], min(steps.indptr[far + 1], steps.indptr[far] + budget)):
             near, middle = steps.nodes[back], steps.opposites[steps.moves[back]]
-            weight = reach.weights[near, 0] * steps.strengths[back] * steps.preferences[middle] * strength
-            if weight > paths.weights[pair, 2, -1] and near != steps.nodes[reach.steps[far, 1]]:
-                _enter(paths, pair, 2, weight, _route(steps, reach.steps[near, 0], middle, far, move))
+            weight = reach.weights[0, near] * steps.strengths[back] * steps.preferences[middle] * strength
+            if weight > paths.weights[pair, 2, -1] and near != steps.nodes[reach.steps[1, far]]:
+                _enter(paths, pair, 2, weight, _route(steps, reach.steps[0, near], middle, far, move))
 
 
 @helper
@@ -141,47 +148,53 @@ def strongest_paths(
 ) -> None:
     """Fills `paths` with the best path through each of the target's links. Sort the pairs by source.
 
-    A source looks at `budget` links, and so does a pair. Unless `counts_all`, a pair stops as soon as its
-    remaining links are too weak to matter.
+    A source looks at `budget` links, and so does a pair. Unless `counts_all`, a pair passes over the
+    links that are too weak to matter, and its counts are too low.
     """
     size, none = len(steps.indptr) - 1, np.int64(-1)
     reach = Reach(
-        np.zeros((size, 2)),
-        np.empty((size, 3), np.int64),
-        np.zeros((size, 2), np.int64),
-        np.empty(size, np.int64),
+        np.zeros((2, size)),
+        np.empty((3, size), np.int64),
+        np.zeros((2, size), np.int32),
+        np.empty(2 * size + 1, np.int32),
     )
     touched, best_near, best_far, spread_from, avoided = 0, 0.0, 0.0, -1, -1
     for pair in range(len(sources)):
         source, target = sources[pair], targets[pair]
         is_reused = source == spread_from and avoided < 0
         is_neighbour = (
-            reach.counts[target, 0] > 0 if is_reused else _has_neighbour(steps, source, target, budget)
+            reach.counts[0, target] > 0 if is_reused else _has_neighbour(steps, source, target, budget)
         )
         if is_neighbour or not is_reused:
             for node in reach.touched[:touched]:
-                reach.weights[node, 0] = reach.weights[node, 1] = 0
-                reach.counts[node, 0] = reach.counts[node, 1] = 0
+                reach.weights[0, node] = reach.weights[1, node] = 0
+                reach.counts[0, node] = reach.counts[1, node] = 0
             spread_from, avoided = source, target if is_neighbour else -1
             touched, best_near, best_far = _spread(steps, reach, source, avoided, budget)
-        may_stop = not (counts_all or is_neighbour)
-        for last in range(steps.indptr[target], min(steps.indptr[target + 1], steps.indptr[target] + budget)):
-            node, strength = np.int64(steps.nodes[last]), np.float64(steps.strengths[last])
-            is_near_done = not steps.has_short_paths or strength * best_near <= paths.weights[pair, 1, -1]
-            if may_stop and is_near_done and strength * best_far <= paths.weights[pair, 2, -1]:
+        highest = best_near if steps.has_short_paths else 0.0, best_far
+        last, stop = steps.indptr[target] - 1, min(steps.indptr[target + 1], steps.indptr[target] + budget)
+        while True:
+            last += 1
+            if not (counts_all or is_neighbour):
+                bars = paths.weights[pair, 1, -1], paths.weights[pair, 2, -1]
+                last = _next_of_promise(steps, reach, last, stop, bars, highest)
+            if last >= stop:
                 break
+            node, strength = np.int64(steps.nodes[last]), np.float64(steps.strengths[last])
             move = steps.opposites[steps.moves[last]]
             strength *= steps.preferences[move]
             if node == source and move != OWN_LINK:
                 paths.counts[pair, 0] += 1
                 if strength > paths.weights[pair, 0, -1]:
                     _enter(paths, pair, 0, strength, (move, none, none, none, none))
-            paths.counts[pair, 1] += reach.counts[node, 0]
-            paths.counts[pair, 2] += reach.counts[node, 1]
-            if (weight := strength * reach.weights[node, 0]) > paths.weights[pair, 1, -1]:
-                _enter(paths, pair, 1, weight, _route(steps, reach.steps[node, 0], move, none, none))
-            if (weight := strength * reach.weights[node, 1]) > paths.weights[pair, 2, -1]:
-                middle = np.int64(steps.moves[reach.steps[node, 2]])
-                _enter(paths, pair, 2, weight, _route(steps, reach.steps[node, 1], middle, node, move))
+            paths.counts[pair, 1] += reach.counts[0, node]
+            paths.counts[pair, 2] += reach.counts[1, node]
+            weight = strength * reach.weights[0, node]
+            if weight > paths.weights[pair, 1, -1]:
+                _enter(paths, pair, 1, weight, _route(steps, reach.steps[0, node], move, none, none))
+            weight = strength * reach.weights[1, node]
+            if weight > paths.weights[pair, 2, -1]:
+                middle = np.int64(steps.moves[reach.steps[2, node]])
+                _enter(paths, pair, 2, weight, _route(steps, reach.steps[1, node], middle, node, move))
         if paths.weights[pair, 2, -1] == 0:
             _fill_up(steps, reach, paths, pair, target, budget)

@@ -13,8 +13,8 @@ from dlinkpred.graph.network import Network
 from dlinkpred.scoring.scorer import Scorer, tile_spans
 from dlinkpred.scoring.scores import Scores
 
-POPULAR_BELOW = 2
-"""With less lift, the two degrees account for most of a score."""
+POPULAR_BELOW = 1.5
+"""With less lift, the two degrees account for over two thirds of a score."""
 _SAMPLED_PAIRS = 1 << 24
 _FEWEST_ROWS, _MOST_ROWS = 2, 48
 """Sampled in each bin of degrees."""

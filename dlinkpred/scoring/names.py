@@ -50,11 +50,12 @@ def find_nodes(side: Ids, names: pa.Array) -> np.ndarray:
     return found
 
 
-def near_misses(side: Ids, name: str) -> str:
+def near_misses(name: str, *sides: Ids) -> str:
     """A question to append to a message, or nothing. Only names that share pieces with it are compared."""
-    known = side.texts
-    if side.labels is not None:
-        known = pa.concat_arrays([known, arrow.as_text(side.labels)])
+    columns = [
+        arrow.as_text(each) for side in sides for each in (side.texts, side.labels) if each is not None
+    ]
+    known = pa.concat_arrays([column.cast(pa.large_string()) for column in columns])
     folded, wanted = _folded(known), name.lower()
     pieces = list(dict.fromkeys(wanted[at : at + 3] for at in range(max(1, len(wanted) - 2))))
     chosen = arrow.strings(pieces[:: 1 + len(pieces) // _TRIGRAMS]).to_pylist()
@@ -73,7 +74,7 @@ def near_misses(side: Ids, name: str) -> str:
 def find_node(side: Ids, name: Any, role: str) -> int:
     names = read_ids([name])
     if len(names) != 1 or (node := int(find_nodes(side, names)[0])) < 0:
-        raise InputError(f"{name!r} is not a {role} of this model's network{near_misses(side, str(name))}")
+        raise InputError(f"{name!r} is not a {role} of this model's network{near_misses(str(name), side)}")
     return node
 
 
@@ -96,7 +97,7 @@ def _read_names(network: Network, given: Any) -> pa.Array:
 def _none_found(network: Network, given: Any, names: pa.Array, sides: list[str]) -> InputError:
     tables = dict(zip(SIDES, (network.sources, network.targets)))
     example, roles = names[0].as_py(), " or ".join(sides) if network.bipartite else "node"
-    hint = next(filter(None, (near_misses(tables[side], example) for side in sides)), "")
+    hint = near_misses(example, *(tables[side] for side in sides))
     if any(find_nodes(tables[side], names).max() >= 0 for side in SIDES if side not in sides):
         hint = f"; see {option('per')}"
     if isinstance(given, str) and not is_file_of_names(network, given):
@@ -122,7 +123,7 @@ def choose_nodes(network: Network, given: Any, per: str | None) -> tuple[bool, n
             example = names[int(nodes.argmin())].as_py()
             warn(
                 f"{unknown:,} ids of {name_of(given)}, such as {example!r}, are not {side}s of this network"
-                + near_misses(tables[side], example)
+                + near_misses(example, tables[side])
             )
         return side == "target", np.unique(nodes[nodes >= 0]).astype(np.int32)
     raise _none_found(network, given, names, sides)

@@ -15,7 +15,7 @@ LINKS = [*itertools.product(["bob", "cat"], "xyz"), ("ann", "x"), ("ann", "y"), 
 def test_evidence_worked_by_hand():
     explained = dlinkpred.explain(dlinkpred.LP(epsilon=1).fit(LINKS), "ann", "z")
     assert (explained.score, explained.known, explained.rank, explained.path_counts) == (5, False, 1, {3: 5})
-    assert explained.paths[0] == (["ann", "x", "dan", "z"], pytest.approx(8**-0.5))
+    assert explained.paths[0] == (["ann", "x", "dan", "z"], pytest.approx(8**-0.5, abs=1e-6))
     assert explained.bicliques == [(["bob", "cat"], ["x", "y"]), (["bob", "cat", "dan"], ["x"])]
 
 

@@ -85,6 +85,6 @@ def test_a_notebook_shows_rows_as_text(model):
         assert "<td>&lt;b&gt;</td><td>y</td>" in html
         assert "text/html" not in shown(pa.table({"other": [1]}))[0]
         explained = dlinkpred.explain(model, "ibuprofen", "Fever")
-        assert shown(explained)[0]["text/plain"].startswith("C::2 (Ibuprofen) — D2 (Fever)")
+        assert shown(explained)[0]["text/html"].startswith("<pre>C::2 (Ibuprofen) — D2 (Fever)")
     finally:
         InteractiveShell.clear_instance()

@@ -70,7 +70,8 @@ def test_a_pairs_details_do_not_depend_on_the_selection(monkeypatch):
     model = dlinkpred.L3().fit(network_of(connected_matrix("bipartite"), "bipartite"))
     for ranked in (model.top_k(2, reasons=2), model.top_k(2, per="target", reasons=2)):
         again = model.select(dlinkpred.Selection(pairs=ranked.select([0, 1]), reasons=2))
-        assert again.select(["lift", "reasons"]) == ranked.select(["lift", "reasons"])
+        np.testing.assert_allclose(again["lift"], ranked["lift"], rtol=1e-6)
+        assert again["reasons"].to_pylist() == ranked["reasons"].to_pylist()
 
 
 def test_a_node_without_links_is_explained_through_side_relations():

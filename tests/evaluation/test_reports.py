@@ -17,7 +17,8 @@ from dlinkpred.api.calls import python_call
 from dlinkpred.cli.process import run
 from dlinkpred.jobs.spelling import command_line
 from dlinkpred.options.commands import PredictOptions
-from dlinkpred.reports.pages import BestRows, write_prediction_report
+from dlinkpred.reports.best_rows import BestRows
+from dlinkpred.reports.prediction import write_prediction_report
 from dlinkpred.scoring.selection import Request
 from tests.networks import connected_matrix, cut_small, names, write_pairs
 
@@ -74,12 +75,13 @@ def test_a_prediction_report_shows_the_best_of_what_was_delivered(links, monkeyp
     else:
         assert dlinkpred.read(output).n_links == len(everything)
     texts = page().texts
-    first = texts.index("rank") + 1
-    best = sorted(everything, key=lambda row: -row["score"])[:50]
-    assert texts[first : first + 200] == [
-        f"{value:g}" if value != str(value) else value for row in best for value in row.values()
+    best = sorted(everything, key=lambda row: -row["score"])[:30]
+    top, by_node = texts[texts.index("why") : texts.index("By source")], texts[texts.index("By source") :]
+    places = [place for place, text in enumerate(top) if text == "1.0×"]
+    assert [top[place - 3 : place] for place in places] == [
+        [row["source"], row["target"], f"{row['score']:g}"] for row in best
     ]
-    assert "The 50 highest scores of 90 predictions." in texts
+    assert by_node.count("1.0×") == 90 and "first among 90 pairs" in " ".join(texts)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +146,7 @@ def test_findings_of_any_shape_are_shown_as_text(links):
     model.findings.update(
         {MARKUP: {"weights": [{"method": "l3", "gain": 0.25}], "list": [1, None], "none": []}}
     )
-    best = BestRows(Request(model.network, dlinkpred.Selection()).schema)
+    best = BestRows(Request(model.network, dlinkpred.Selection()))
     write_prediction_report("page.html", model, best, "title", "command")
     assert {MARKUP, "weights", "gain", "l3", "0.25"} <= set(page().texts)
     assert "script" not in page().tags
@@ -188,7 +190,9 @@ def browse(tmp_path):
 
 
 def test_chromium_shows_ids_as_text_and_draws_the_curves(links, browse):
-    dlinkpred.predict([(MARKUP, "x"), ("b", "x"), ("b", "y")], method="pa", report="ids.html")
+    dlinkpred.predict(
+        [(MARKUP, "x"), ("b", "x"), ("b", "y"), ("c", "x"), (MARKUP, "z")], method="pa", report="ids.html"
+    )
     shown, _ = browse("ids.html")
     assert MARKUP in shown.texts and "ran" not in shown.texts
     assert not shown.sources and "script" not in shown.tags
