@@ -40,7 +40,7 @@ REFUSED = {
     f"{PREDICT} --for missing.txt": "missing.txt",
     f"{PREDICT} --for empty.csv": "empty",
     f"{PREDICT} --for blank.txt": "blank.txt",
-    f"{PREDICT} --for mine/notes.txt": "not sources",
+    f"{PREDICT} --for mine/notes.txt": "is a source or target",
     f"{PREDICT} -o out.json": ".parquet",
     f"{PREDICT} -o shop.csv/out.csv": "shop.csv",
     f"{PREDICT} -o empty.csv/out.csv": "cannot write",
