@@ -18,11 +18,14 @@ class _Placeholder(str):
 
 def shareable(options: Options) -> dict[str, Any]:
     """The options that were given, with no credentials and no data in them."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in options.given().items():
+        declared = declarations(type(options))[name]
         if isinstance(value, str | os.PathLike):
             found[name] = shown(os.fspath(value))
-        elif declarations(type(options))[name].about.role:
+        elif (places := declared.places(value)) and len(places) == len(value):
+            found[name] = [shown(os.fspath(place)) for place in places]
+        elif declared.about.role:
             found[name] = _Placeholder(name.upper())
         else:
             found[name] = value

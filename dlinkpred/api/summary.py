@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from dlinkpred import storage
 from dlinkpred.engine import journal
 from dlinkpred.engine.progress import log
@@ -53,7 +55,9 @@ def _plain(value: Any) -> Any:
             return value if math.isfinite(value) else None
         case None | int():
             return value
-    return _plain(value.tolist()) if hasattr(value, "tolist") else spelling.get()(storage.shown(value))
+        case str() | os.PathLike():
+            return spelling.get()(storage.shown(value))
+    return _plain(value.item()) if isinstance(value, np.generic) else f"<{type(value).__name__}>"
 
 
 def _outcome(error: BaseException | None) -> dict[str, Any]:

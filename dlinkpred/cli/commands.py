@@ -2,12 +2,14 @@
 
 import functools
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from dlinkpred.cli.messages import with_flags
 from dlinkpred.cli.options import given, parameters, take
-from dlinkpred.cli.telling import telling
 from dlinkpred.jobs.commands import COMMANDS, perform
 from dlinkpred.jobs.schema import RunOptions
 from dlinkpred.jobs.spelling import reporting_command_lines
@@ -15,6 +17,8 @@ from dlinkpred.options.declaring import Options
 from dlinkpred.options.execution import ExecutionOptions
 from dlinkpred.options.logging import LoggingOptions
 from dlinkpred.version import __version__
+lazy from dlinkpred.api.summary import spelling
+lazy from dlinkpred.api.telling import telling
 lazy from dlinkpred.engine.execution import execution
 lazy from dlinkpred.engine.progress import shows_progress
 lazy from dlinkpred.jobs.running import run as run_job
@@ -40,8 +44,15 @@ def _print(result: Any) -> None:
         click.echo(result)
 
 
+@contextmanager
+def _telling(command: str, group: type[Options], values: dict[str, Any]) -> Iterator[None]:
+    with spelling.set(with_flags), telling(command, declarations(group), given(values)):
+        take(LoggingOptions, values)
+        yield
+
+
 def _run_command(command: str, **values: Any) -> None:
-    with telling(command, COMMANDS[command], values):
+    with _telling(command, COMMANDS[command], values):
         where = take(ExecutionOptions, values)
         with execution(**where.given(), progress=shows_progress.get()), reporting_command_lines():
             _print(perform(command, given(values)))
@@ -64,11 +75,11 @@ for _name, _group in COMMANDS.items():
 @click.argument("name", required=False)
 def methods(name: str | None, **values: Any) -> None:
     """List the methods, or one of them, with parameters and limits."""
-    with telling("methods", Options, values):
+    with _telling("methods", Options, values):
         click.echo(describe_methods(name))
 
 
 @dlinkpred.command(params=parameters(RunOptions, LoggingOptions), help=RunOptions.__doc__)
 def run(**values: Any) -> None:
-    with telling("run", RunOptions, values):
+    with _telling("run", RunOptions, values):
         _print(run_job(**given(values)))

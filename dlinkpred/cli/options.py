@@ -28,10 +28,10 @@ def _option(declared: Declaration) -> click.Option:
 
 
 def parameters(*groups: type[Options]) -> list[click.Parameter]:
+    every = {name: declared for group in groups for name, declared in declarations(group).items()}
     return [
         click.Argument([declared.name]) if is_argument(declared) else _option(declared)
-        for group in groups
-        for declared in declarations(group).values()
+        for declared in every.values()
         if not declared.about.is_python_only
     ]
 

@@ -20,7 +20,7 @@ type Count = Annotated[int, Field(ge=1)]
 type Fraction = Annotated[float, Field(gt=0, lt=1)]
 type Location = Text | InstanceOf[os.PathLike]
 
-type Role = Literal["input", "table", "page", "figure", "model", "store", "folder"]
+type Role = Literal["input", "table", "page", "figure", "model", "store", "folder", "summary"]
 """What a place is to a command: something that it reads, or the kind of thing that it writes there."""
 
 
@@ -93,6 +93,13 @@ class Declaration:
     def is_required(self) -> bool:
         return self.default is dataclasses.MISSING
 
+    def places(self, value: Any) -> list[Location]:
+        """The files and folders that a value of this option names."""
+        if not self.about.role or (self.about.may_be_node and not names_a_file(value)):
+            return []
+        items = value if self.about.is_repeatable and isinstance(value, list | tuple) else [value]
+        return [item for item in items if isinstance(item, str | os.PathLike)]
+
 
 def declarations(group: type[Options]) -> dict[str, Declaration]:
     """A group's options by name: the positional ones, then its own, then those of each base in turn."""
@@ -132,11 +139,10 @@ class Options:
     def places(self) -> list[tuple[Role, Location]]:
         """The files and folders that are named, with their roles. Data in memory is passed over."""
         return [
-            (declared.about.role, value)
+            (declared.about.role, place)
             for name, declared in declarations(type(self)).items()
+            for place in declared.places(getattr(self, name))
             if declared.about.role
-            and isinstance(value := getattr(self, name), str | os.PathLike)
-            and (not declared.about.may_be_node or names_a_file(value))
         ]
 
     def part[Group: Options](self, group: type[Group]) -> Group:

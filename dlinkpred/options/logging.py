@@ -10,6 +10,6 @@ from dlinkpred.options.declaring import About, Location, Options
 class LoggingOptions(Options):
     summary: Annotated[
         Location | None,
-        About("Write what was read, found and written, with times and any error.", "RUN.json"),
+        About("Write what was read, found and written, with times and any error.", "RUN.json", "summary"),
     ] = None
     quiet: Annotated[bool, About("Say nothing on stderr but warnings and errors.")] = False

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import openpyxl
 import pyarrow as pa
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -75,6 +76,22 @@ def test_known_absent_links_are_never_ranked(cli):
         pairs = set(zip(table["source"].to_pylist(), table["target"].to_pylist()))
         assert len(pairs) == 16 - 9 and pairs.isdisjoint({("bob", "rice"), ("cat", "tea")})
     assert dlinkpred.explain(model, "cat", "tea").known_as == ["absent"]
+
+
+def test_a_shortlist_leaves_out_what_is_linked_otherwise(cli, model):
+    line = f"predict {READ} --type effect --predict treats --method l3 --for Fever --reasons 1 -o out.xlsx"
+
+    def shortlist(*more):
+        assert cli(line, *more).code == 0
+        header, *rows = openpyxl.load_workbook("out.xlsx").active.values
+        return [dict(zip(header, row)) for row in rows]
+
+    (row,) = shortlist()
+    assert row["reasons"].endswith("Ibuprofen —treats→ Pain, Acute ←treats— Aspirin —treats→ Fever")
+    kept = shortlist("--keep-linked", "--save-model", "model")
+    assert [(row["source"], row["known_as"]) for row in kept] == [("C::2", None), ("C::3", "causes")]
+    assert kept[1]["reasons"].endswith("=Twin —causes→ Fever")
+    assert "not ranked, as it is known as causes" in cli("explain model C::3 Fever").out
 
 
 def test_a_notebook_shows_rows_as_text(model):

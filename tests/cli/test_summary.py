@@ -24,6 +24,7 @@ def test_a_summary_tells_what_was_done(cli, output):
     assert (found["rows_written"], found["outputs"]) == (4, [{"name": output, "rows": 4}])
     assert (found["method"], found["parameters"], found["findings"]) == ("lp", {"epsilon": 0.5}, {})
     assert list(found["stages"]) == ["reading", "fitting", "ranking and writing"]
+    assert [(read["name"], read["rows"], read["links"]) for read in found["inputs"]] == [("shop.csv", 9, 9)]
     assert found["versions"]["dlinkpred"] == dlinkpred.__version__
 
 

@@ -52,7 +52,7 @@ args:
 {{- if and $results (not .Values.workdir) (not (regexMatch "(?m)^[ \\t]*workdir[ \\t]*=" .Values.job)) }}
 {{- $_ := set $folders "workdir" (print (trimSuffix "/" $results) "/workdir") }}
 {{- end }}
-{{- if $results }}
+{{- if and $results (not (regexMatch "(?m)^[ \\t]*summary[ \\t]*=" .Values.job)) }}
 {{- $_ := set $folders "summary" (print (trimSuffix "/" $results) "/summary.json") }}
 {{- end -}}
 command: [dlinkpred, run]
