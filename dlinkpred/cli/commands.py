@@ -13,7 +13,7 @@ from dlinkpred.cli.options import given, parameters, take
 from dlinkpred.jobs.commands import COMMANDS, perform
 from dlinkpred.jobs.schema import RunOptions
 from dlinkpred.jobs.spelling import reporting_command_lines
-from dlinkpred.options.declaring import Options
+from dlinkpred.options.declaring import Options, declarations
 from dlinkpred.options.execution import ExecutionOptions
 from dlinkpred.options.logging import LoggingOptions
 from dlinkpred.version import __version__
