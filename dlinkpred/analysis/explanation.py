@@ -10,7 +10,7 @@ from dlinkpred.analysis.extended_bicliques import largest_bicliques
 from dlinkpred.analysis.routes import Route, find_routes, with_label
 from dlinkpred.engine.execution import compute
 from dlinkpred.engine.lazy import literal, task
-from dlinkpred.errors import InputError
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import to_keys
@@ -176,6 +176,8 @@ def explain_pair(model: Model, source: Any, target: Any) -> Explanation:
     row, column = find_node(network.sources, source, roles[0]), find_node(network.targets, target, roles[1])
     if row == column and network.same_nodes:
         raise InputError("a pair needs two different nodes")
+    if model.new_sources is not None and row not in model.new_sources:
+        raise InputError(f"{source!r} has no link in {option('new')}; leave that out")
     rows, columns = np.array([row], np.int32), np.array([column], np.int32)
     scored = model.scores.on_rows(
         _score_pair, rows, column, network.links.covering(rows), never_ranked(network).covering(rows)

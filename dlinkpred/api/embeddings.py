@@ -25,5 +25,5 @@ def embeddings(options: EmbeddingsOptions) -> Rows:
     ['id', 'bias', 'factor_1', 'factor_2']
     """
     model = open_model(options)
-    found = embedding_tables(model.network, model.scores, model.method, options.per == "target")
+    found = embedding_tables(model.details, model.method, options.per == "target")
     return deliver(*found, options)

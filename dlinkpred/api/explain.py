@@ -1,7 +1,7 @@
 """`explain`."""
 
 from dlinkpred.analysis.explanation import Explanation, explain_pair
-from dlinkpred.api.places import open_model
+from dlinkpred.api.places import open_with_new_links
 from dlinkpred.options.commands import ExplainOptions
 from dlinkpred.options.signatures import takes
 
@@ -22,4 +22,4 @@ def explain(options: ExplainOptions) -> Explanation:
     >>> explain(model, "bob", "jam").paths
     [(['bob', 'tea', 'ann', 'jam'], 0.5)]
     """
-    return explain_pair(open_model(options), options.source, options.target)
+    return explain_pair(open_with_new_links(options), options.source, options.target)

@@ -11,7 +11,7 @@ from dlinkpred.graph.network import Network
 from dlinkpred.io import folders, output
 from dlinkpred.io.reading import read
 from dlinkpred.io.store import MODEL, STORE
-from dlinkpred.options.commands import ModelOptions, NetworkOptions
+from dlinkpred.options.commands import ModelOptions, NetworkOptions, NewLinksOptions
 from dlinkpred.options.declaring import Location, Options, Role, validated
 from dlinkpred.options.reading import ReadOptions
 from dlinkpred.scoring.model import Model, load
@@ -84,3 +84,11 @@ def open_model(options: ModelOptions) -> Model:
         journal.add("inputs", {"name": os.fspath(options.model), "links": model.network.n_links})
     record_model(model)
     return model
+
+
+def open_with_new_links(options: NewLinksOptions) -> Model:
+    model = open_model(options)
+    if options.new is None:
+        return model
+    with journal.timed("taking new links"):
+        return model.with_new_links(options.new)

@@ -1,7 +1,7 @@
 """`score`."""
 
 from dlinkpred.api.delivery import Rows, deliver
-from dlinkpred.api.places import open_model
+from dlinkpred.api.places import open_with_new_links
 from dlinkpred.options.commands import ScoreOptions
 from dlinkpred.options.signatures import takes
 from dlinkpred.scoring.selection import Request
@@ -23,7 +23,7 @@ def score(options: ScoreOptions) -> Rows:
     >>> score(model, pairs=[("bob", "jam")]).to_pylist()
     [{'source': 'bob', 'target': 'jam', 'score': 1.0, 'rank': None, 'known': False}]
     """
-    model = open_model(options)
-    request = Request(model.network, options)
+    model = open_with_new_links(options)
+    request = Request(model.network, options, model.new_sources)
     request.check_output(options.output)
     return deliver(request.schema, request.answer(model.details), options)

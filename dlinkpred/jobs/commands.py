@@ -38,7 +38,7 @@ def perform(command: str, given: dict[str, Any]) -> Any:
     if "top_pairs" in declarations(COMMANDS[command]) and given.keys().isdisjoint(
         {"output", "top_k", "top_pairs", "pairs"}
     ):
-        arguments["top_k" if "nodes" in given else "top_pairs"] = _SHOWN_PAIRS
+        arguments["top_k" if given.keys() & {"nodes", "new"} else "top_pairs"] = _SHOWN_PAIRS
     only_counts = arguments.pop("count", False)
     result = getattr(importlib.import_module(f"dlinkpred.api.{command}"), command)(**arguments)
     if only_counts:

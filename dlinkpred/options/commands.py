@@ -87,8 +87,18 @@ class ModelOptions(Options):
     model: FittedModel
 
 
+@dataclass(frozen=True, kw_only=True)
+class NewLinksOptions(ModelOptions):
+    new: Annotated[
+        Any,
+        About(
+            "Links that the model has not seen. It answers for their sources, with no refit.", "FILE", "input"
+        ),
+    ] = None
+
+
 @dataclass(frozen=True)
-class ScoreOptions(Delivery, SelectionOptions, ModelOptions):
+class ScoreOptions(Delivery, SelectionOptions, NewLinksOptions):
     """Rank or score pairs with a saved MODEL.
 
     With no output and no selection, it prints the best 20 pairs.
@@ -96,7 +106,7 @@ class ScoreOptions(Delivery, SelectionOptions, ModelOptions):
 
 
 @dataclass(frozen=True)
-class ExplainOptions(ModelOptions):
+class ExplainOptions(NewLinksOptions):
     """Show why a saved MODEL scores a pair as it does.
 
     SOURCE and TARGET are ids or labels.

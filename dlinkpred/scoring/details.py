@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dlinkpred.engine.lazy import Lazy, task
+from dlinkpred.errors import InputError
 from dlinkpred.graph import arrow
 from dlinkpred.graph.blocks import Block, from_keys, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow, to_numpy
@@ -77,12 +78,20 @@ def detail_fields(network: Network, selection: SelectionOptions) -> list[pa.Fiel
 class Details:
     """What the columns are made from. Each thing is made once, and only if it is needed."""
 
-    def __init__(self, network: Network, scores: Scores) -> None:
-        self.network, self.scores = network, scores
+    def __init__(self, network: Network, scores: Scores, fitted: Details | None = None) -> None:
+        """`fitted` are those of the model before it took new links; only it can score every source."""
+        self.network, self.scores, self.fitted = network, scores, fitted
+
+    def of_every_node(self) -> tuple[Network, Scores]:
+        if self.fitted:
+            raise InputError("a model with new links knows only their sources; use the one that took them")
+        return self.network, self.scores
 
     @cached_property
     def baseline(self) -> Lazy[Baseline]:
-        return estimate_baseline(self.network, self.scores, ranking.never_ranked(self.network).persist())
+        fitted = self.fitted or self
+        skipped = ranking.never_ranked(fitted.network).persist()
+        return estimate_baseline(fitted.network, fitted.scores, skipped, self.network)
 
     @cached_property
     def web(self) -> Lazy[Web]:

@@ -13,6 +13,7 @@ from dlinkpred.graph import arrow
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.network import Network
 from dlinkpred.io.output import Batches, Part
+from dlinkpred.scoring.details import Details
 from dlinkpred.scoring.factors import Embedding, Factors
 from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Scores
@@ -50,9 +51,8 @@ def _table(ids: Ids, embedding: Embedding, first: int, stop: int) -> Part:
     return arrow.table(named | {"bias": to_arrow(some.biases)} | factors), Counter()
 
 
-def embedding_tables(
-    network: Network, scores: Scores, method: str, of_targets: bool
-) -> tuple[pa.Schema, Batches]:
+def embedding_tables(details: Details, method: str, of_targets: bool) -> tuple[pa.Schema, Batches]:
+    network, scores = details.of_every_node()
     if not (count := count_factors(scores)):
         raise InputError(f"this {method} model has no embeddings; factor models such as mf-rns and nmf1 do")
     step, ids = max(1, _NUMBERS_A_PART // count), network.lazy_ids[of_targets]

@@ -94,16 +94,20 @@ def _fit_factors(totals: np.ndarray, products: np.ndarray) -> tuple[np.ndarray, 
     return rows, columns
 
 
-def _by_node(factors: np.ndarray, bins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Interpolates between the bins that had any score."""
+def _by_node(factors: np.ndarray, binned: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """From the factors of the bins of the degrees `binned`. Interpolates between those that had any score."""
+    bins, sizes = _bins(binned), _sizes(degrees)
     if not (is_known := factors > 0).any():
         return sizes
-    centres = np.bincount(bins, np.log(sizes)) / np.bincount(bins)
+    centres = np.bincount(bins, np.log(_sizes(binned))) / np.bincount(bins)
     return np.asarray(sizes * np.exp(np.interp(np.log(sizes), centres[is_known], np.log(factors[is_known]))))
 
 
-def estimate_baseline(network: Network, scores: Scores, skipped: Links) -> Lazy[Baseline]:
-    """From all unlinked pairs of some sources of every degree. It does not depend on what is ranked."""
+def estimate_baseline(network: Network, scores: Scores, skipped: Links, wanted: Network) -> Lazy[Baseline]:
+    """From all unlinked pairs of some sources of every degree. It does not depend on what is ranked.
+
+    It is for the nodes of `wanted`, which is the network itself or that with new links.
+    """
     degrees = network.source_degrees, network.target_degrees
     (row_bins, column_bins), (row_sizes, column_sizes) = map(_bins, degrees), map(_sizes, degrees)
     rows = _sample(row_bins, skipped.width)
@@ -117,7 +121,9 @@ def estimate_baseline(network: Network, scores: Scores, skipped: Links) -> Lazy[
     stands_for = (np.bincount(row_bins) / np.bincount(row_bins[rows]))[row_bins[rows], None]
     shares = np.eye(row_bins.max() + 1)[row_bins[rows]] * stands_for
     factors = _fit_factors(shares.T @ sums[:, 0], shares.T @ (sums[:, 1] * row_sizes[rows, None]))
-    sides = _by_node(factors[0], row_bins, row_sizes), _by_node(factors[1], column_bins, column_sizes)
+    sides = tuple(
+        map(_by_node, factors, degrees, (wanted.source_degrees, wanted.target_degrees), strict=True)
+    )
     if network.symmetric:
         sides = (np.sqrt(sides[0] * sides[1]),) * 2
     return persist([literal(Baseline(sides[0].astype(np.float32), sides[1].astype(np.float32)))])[0]

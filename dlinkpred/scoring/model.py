@@ -1,12 +1,15 @@
 """A fitted model, and what users ask of it."""
 
-from dataclasses import dataclass, field
+import pkgutil
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 
 from dlinkpred import storage
+from dlinkpred.errors import InputError
 from dlinkpred.graph.network import Network
 from dlinkpred.io import output
 from dlinkpred.options.commands import EmbeddingsOptions, SimilarOptions
@@ -15,6 +18,7 @@ from dlinkpred.scoring.embeddings import embedding_tables
 from dlinkpred.scoring.scores import Scores
 from dlinkpred.scoring.selection import DEFAULT_K, Request, Selection
 from dlinkpred.scoring.similarity import similar_nodes
+lazy from dlinkpred.io.new_links import with_new_links
 lazy from dlinkpred.scoring import model_files
 
 
@@ -52,6 +56,9 @@ class Model:
     parameters: dict[str, Any]
     seed: int
     findings: dict[str, Any] = field(default_factory=dict)
+    fitted: Model | None = None
+    """If it comes from `with_new_links`, the model that took them; `new_sources` then has their sources."""
+    new_sources: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"<Model {self.method}: {self.network.describe()}>"
@@ -59,7 +66,7 @@ class Model:
     @cached_property
     def details(self) -> Details:
         """What lifts and reasons are made from, kept from one call to the next."""
-        return Details(self.network, self.scores)
+        return Details(self.network, self.scores, self.fitted.details if self.fitted else None)
 
     def top_k(
         self,
@@ -189,6 +196,42 @@ class Model:
         request.check_output(destination)
         output.write_tables(destination, request.schema, request.answer(self.details), "ranking")
 
+    def with_new_links(self, links: Any) -> Model:
+        """This model for the sources of some links that it has not seen, with no refit.
+
+        The result ranks, scores and explains for those sources only, and cannot be saved.
+
+        Parameters
+        ----------
+        links : path, table or sequence of pairs
+            Links of new or known sources. Those to unknown targets are left out.
+
+        Raises
+        ------
+        InputError
+            If the method cannot take new links. `dlinkpred.describe_methods` tells which can.
+
+        Examples
+        --------
+        >>> import dlinkpred
+        >>> model = dlinkpred.L3().fit([("ann", "tea"), ("ann", "jam"), ("bo", "tea")])
+        >>> model.with_new_links([("eve", "tea")]).top_k().select(["source", "target"]).to_pylist()
+        [{'source': 'eve', 'target': 'jam'}]
+        """
+        self._require_fitted("take more links")
+        # Methods make models, and so lie in a higher layer.
+        method = pkgutil.resolve_name("dlinkpred.predictors.base:method_of")(self)
+        method.require_new_nodes()
+        network, sources = with_new_links(self.network, links)
+        extended: Model = method.extended(self, network, sources)
+        return replace(extended, fitted=self, new_sources=sources)
+
+    def _require_fitted(self, purpose: str) -> None:
+        if self.fitted:
+            raise InputError(
+                f"a model with new links cannot {purpose}; use the one that took them, or fit again"
+            )
+
     def similar(
         self, nodes: Any = None, k: int = DEFAULT_K, *, per: Literal["source", "target"] | None = None
     ) -> pa.Table:
@@ -227,10 +270,14 @@ class Model:
         (3, 10)
         """
         of_targets = EmbeddingsOptions(self, per=per).per == "target"
-        return output.collect(*embedding_tables(self.network, self.scores, self.method, of_targets))
+        return output.collect(*embedding_tables(self.details, self.method, of_targets))
 
     def _request(self, selection: Selection | Request) -> Request:
-        return selection if isinstance(selection, Request) else Request(self.network, selection)
+        return (
+            selection
+            if isinstance(selection, Request)
+            else Request(self.network, selection, self.new_sources)
+        )
 
     def save(self, folder: storage.Location) -> None:
         """Save the model with its network, for `dlinkpred.load`.
@@ -246,6 +293,7 @@ class Model:
         >>> model = dlinkpred.PA().fit([("ann", "tea"), ("bo", "tea"), ("cy", "jam")])
         >>> model.save("model")
         """
+        self._require_fitted("be saved")
         fit = {name: getattr(self, name) for name in ("method", "parameters", "seed", "findings")}
         model_files.write_model(folder, self.network, self.scores, fit)
 

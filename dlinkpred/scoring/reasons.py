@@ -15,7 +15,8 @@ from dlinkpred.kernels.reasons import LONGEST, Paths, Steps, strongest_paths
 BATCH_BUDGET = 1 << 15
 """The links that a source, and then each of its pairs, may look at."""
 SEPARATOR = "; "
-_AGAINST_DIRECTION = 0.5
+_AGAINST_DIRECTION, _OTHER_RELATION = 0.5, 0.4
+"""What a link counts for if it is followed backwards, and if it is not of the type to predict."""
 _PATHS_AT_ONCE = 1 << 17
 _UNNAMED = "links"
 
@@ -53,6 +54,7 @@ def search(
     preferences = np.array(
         [[1, _AGAINST_DIRECTION if _is_directed(each) else 1] for each in web.outlines], float
     )
+    preferences[1:] *= _OTHER_RELATION
     steps = Steps(
         web.indptr,
         web.nodes,

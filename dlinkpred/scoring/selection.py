@@ -12,7 +12,7 @@ from dlinkpred import storage
 from dlinkpred.engine.execution import compute, current, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.progress import note, quietly
-from dlinkpred.errors import option
+from dlinkpred.errors import InputError, option
 from dlinkpred.graph.blocks import Block, to_keys
 from dlinkpred.graph.ids import Ids, to_arrow
 from dlinkpred.graph.links import Links, ask_each
@@ -55,7 +55,9 @@ def _count_pairs(rows: LinkRows) -> int:
     return int(rows.table.num_rows)
 
 
-def _look_up_pairs(rows: LinkRows, sources: Ids, targets: Ids, same_nodes: bool) -> tuple[Any, np.ndarray]:
+def _look_up_pairs(
+    rows: LinkRows, sources: Ids, targets: Ids, same_nodes: bool, new_sources: np.ndarray | None
+) -> tuple[Any, np.ndarray]:
     ends, numbers = [], []
     for side, nodes in (("source", sources), ("target", targets)):
         numbers.append(found := nodes.numbers(rows.table[side]))
@@ -67,6 +69,10 @@ def _look_up_pairs(rows: LinkRows, sources: Ids, targets: Ids, same_nodes: bool)
             (is_pair & (numbers[0] == numbers[1])).sum()
         )
         is_pair &= numbers[0] != numbers[1]
+    if new_sources is not None:
+        is_other = is_pair & ~np.isin(numbers[0], new_sources)
+        counts["pairs have a source without new links, and so an empty score"] = int(is_other.sum())
+        is_pair &= ~is_other
     return (ends, is_pair, counts), to_keys(numbers[0][is_pair], numbers[1][is_pair])
 
 
@@ -84,8 +90,11 @@ def _answer_pairs(
 class Request:
     """A selection on a network. Making one reads its files, so that a fault shows before a long fit."""
 
-    def __init__(self, network: Network, selection: SelectionOptions) -> None:
-        self.network, self.selection = network, selection
+    def __init__(
+        self, network: Network, selection: SelectionOptions, new_sources: np.ndarray | None = None
+    ) -> None:
+        """A model that took new links answers only for their sources, which are `new_sources`."""
+        self.network, self.selection, self.new_sources = network, selection, new_sources
         self.pairs: Source | None = None
         if selection.pairs is not None:
             self.pairs = open_pairs_of(network, selection.pairs)
@@ -95,6 +104,15 @@ class Request:
             if unknown:
                 note(f"{unknown:,} pairs of {name_of(selection.exclude)} have an unknown id")
         self.flipped, self.rows = choose_nodes(network, selection.nodes, selection.per)
+        if new_sources is not None:
+            self._keep_to(new_sources)
+
+    def _keep_to(self, sources: np.ndarray) -> None:
+        if self.flipped:
+            raise InputError(f"{option('new')} ranks for the sources of the new links, and never per target")
+        if self.selection.nodes is not None and not np.isin(self.rows, sources).all():
+            raise InputError(f"{option('nodes')} names sources that have no link in {option('new')}")
+        self.rows = np.intersect1d(self.rows, sources)
 
     @property
     def files(self) -> list[str]:
@@ -143,7 +161,8 @@ class Request:
 
     def _answer_pairs(self, scores: Scores, pairs: Source) -> Iterator[list[Lazy[Part]]]:
         links = self.network.links
-        for batch in piece_batches(pairs, _look_up_pairs, *self.network.lazy_ids, self.network.same_nodes):
+        context = *self.network.lazy_ids, self.network.same_nodes, self.new_sources
+        for batch in piece_batches(pairs, _look_up_pairs, *context):
             parts = []
             for piece in batch:
                 keys = piece.item(1)

@@ -111,7 +111,7 @@ def _name_similar(ranked: ranking.Ranked, side: Ids) -> Part:
 
 
 def similar_nodes(details: Details, k: int, per: str | None, nodes: Any) -> tuple[pa.Schema, Batches]:
-    network = details.network
+    network, _ = details.of_every_node()
     of_targets, rows = choose_nodes(network, nodes, per)
     size = network.shape[of_targets]
     scores = Scores([0, size], persist([_scorer(details, of_targets)]))
