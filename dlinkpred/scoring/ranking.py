@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlinkpred.engine.execution import persist, require_memory
+from dlinkpred.engine.execution import compute_one, persist, require_memory
 from dlinkpred.engine.lazy import Lazy, literal, task, tree_reduce
 from dlinkpred.errors import option
 from dlinkpred.graph.blocks import Block, to_keys
@@ -75,6 +75,34 @@ def _merge_best(parts: Sequence[Ranked], count: int) -> Ranked:
     return best._replace(ranks=np.arange(1, len(best.scores) + 1))
 
 
+def _once_each(pairs: Ranked, chosen_rows: np.ndarray | None) -> Ranked:
+    """A symmetric pair whose two nodes are both chosen counts once, under the lower one."""
+    is_repeat = pairs.columns < pairs.rows
+    if chosen_rows is not None:
+        is_repeat &= np.isin(pairs.columns, chosen_rows)
+    return pairs.take(np.flatnonzero(~is_repeat))
+
+
+def _rank_stored_pairs(
+    scorer: Scorer,
+    rows: np.ndarray,
+    skipped: Block,
+    count: int,
+    least: float,
+    symmetric: bool,
+    chosen_rows: np.ndarray | None,
+) -> Ranked:
+    stored = scorer.stored_scores(rows).without(skipped.take(rows))
+    stored = stored.where(np.asarray(stored.weight) >= least)
+    scores = np.asarray(stored.weight)
+    found = Ranked(rows[stored.rows()], stored.indices, scores, np.zeros(len(scores), np.int64))
+    return _merge_best([_once_each(found, chosen_rows) if symmetric else found], count)
+
+
+def _lowest_of(best: Ranked, count: int, least: float) -> float:
+    return float(best.scores[-1]) if len(best.scores) == count else least
+
+
 def _rank_pairs(
     scorer: Scorer,
     rows: np.ndarray,
@@ -87,20 +115,21 @@ def _rank_pairs(
 ) -> Ranked:
     """The best `count` pairs of these rows. `chosen_rows` are those of all tasks, or None for every row.
 
-    A symmetric pair whose two nodes are both chosen counts once, under the lower one. The rows are taken in
-    growing steps, since the first few set a threshold that spares the rest most of their work.
+    Rows with stored scores need no search if their other pairs cannot reach `least`. The rest are taken in
+    growing steps, since the first few set a threshold that spares the others most of their work.
     """
     scorer, least = _ordering(scorer, least, baseline)
+    is_open = scorer.ceilings(rows) >= least
+    best = _rank_stored_pairs(scorer, rows[~is_open], skipped, count, least, symmetric, chosen_rows)
+    rows = rows[is_open]
     upper_only = symmetric and chosen_rows is None
     most_rows = TILE_SCORES // min(count, scorer.width)
-    best, first, step = NOTHING, 0, KERNEL_ROWS
+    first, step = 0, KERNEL_ROWS
     while first < len(rows):
         found = rank_rows(scorer, skipped, rows[first : first + step], count, least, upper_only)
-        if symmetric and chosen_rows is not None:
-            is_repeat = (found.columns < found.rows) & np.isin(found.columns, chosen_rows)
-            found = found.take(np.flatnonzero(~is_repeat))
-        best = _merge_best([best, found], count)
-        if len(best.scores) == count:
+        best = _merge_best([best, _once_each(found, chosen_rows) if symmetric else found], count)
+        least = _lowest_of(best, count, least)
+        if len(best.scores) == count and best.rows[-1] <= rows[first : first + step][-1]:
             # Later rows lose ties, so they must do better.
             least = float(np.nextafter(best.scores[-1], np.float32(np.inf)))
         first += step
@@ -170,11 +199,16 @@ def top_pairs(
     advice = f"ask for fewer, or use {option('top_k')}"
     require_memory(_BYTES_A_PAIR * count, f"a ranking of {count:,} pairs", advice)
     chosen_rows = literal(rows) if symmetric and len(rows) < skipped.height else None
+    batches = [(some, skipped.covering(some)) for some in scores.row_batches(rows, skipped.width)]
+    if scores.shared and not baseline:
+        parts = [
+            scores.on_rows(_rank_stored_pairs, *batch, count, least, symmetric, chosen_rows)
+            for batch in batches
+        ]
+        least = compute_one(task(_lowest_of, tree_reduce(_merge_best, parts, count, width=2), count, least))
     parts = [
-        scores.on_rows(
-            _rank_pairs, some, skipped.covering(some), count, least, symmetric, chosen_rows, baseline
-        )
-        for some in scores.row_batches(rows, skipped.width)
+        scores.on_rows(_rank_pairs, *batch, count, least, symmetric, chosen_rows, baseline)
+        for batch in batches
     ]
     if count <= _PAIRS_A_PART:  # longer rankings are merged as they come, and never held all at once
         persist(parts, "ranking")

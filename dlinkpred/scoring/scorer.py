@@ -91,6 +91,15 @@ class Scorer(Bundle):
         for span in tile_spans(len(shortlist.rows), self.width):
             offer_tile(shortlist, span.start, np.ascontiguousarray(self.tile(shortlist.rows[span])))
 
+    def stored_scores(self, rows: np.ndarray) -> Block:
+        """The scores that are at hand, as the weights of a block with a row for each of `rows`."""
+        indptr = np.zeros(len(rows) + 1, np.int64)
+        return Block(0, self.width, indptr, np.empty(0, np.int32), weight=np.empty(0, np.float32))
+
+    def ceilings(self, rows: np.ndarray) -> np.ndarray:
+        """No pair of a row scores more, unless it is among `stored_scores`."""
+        return np.full(len(rows), np.inf, np.float32)
+
     def contributions(self, row: int, column: int) -> dict[str, float]:
         """Named parts of one pair's score."""
         return {"the method's own formula": float(self.pairs(np.array([row]), np.array([column]))[0])}

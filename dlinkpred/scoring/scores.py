@@ -115,7 +115,10 @@ class Scores:
         pairs = len(rows) * width
         # A few tasks as soon as they pay, then more as the work grows, and never a long one.
         count = max(min(pairs // _PAIRS_A_TASK, 8), min(pairs // (8 * _PAIRS_A_TASK), 64))
-        count = max(count, pairs // _MOST_PAIRS_A_TASK, len(rows) * k // _RESULTS_A_TASK)
+        # Partitions are short, and their work goes by their paths and not by their width.
+        count = max(
+            1 if self.shared else max(count, pairs // _MOST_PAIRS_A_TASK), len(rows) * k // _RESULTS_A_TASK
+        )
         size = max(1, len(rows) // max(1, count))
         return [
             some[first:stop]

@@ -10,6 +10,8 @@ import scipy.linalg
 import dlinkpred
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.predictors import ease, grid, nmf, spectral, walks
+from dlinkpred.predictors.auto import assembly
+from dlinkpred.scoring.auto import neighbours, plan, searching
 from tests.networks import (
     all_scores,
     candidates,
@@ -24,6 +26,17 @@ from tests.networks import (
 QUICK = {"epochs": 3, "factors": 5, "replicas": 2, "iterations": 8, "eigenpairs": 12}
 # What turns a method into its form for large networks.
 LARGE = {
+    "auto": [
+        (plan, "_PAIRS_IN_ANY_CASE", 0),
+        (plan, "CANDIDATES", 2),
+        (plan, "_FEWEST_CANDIDATES", 3),
+        (plan, "_PAIRS_AT_ONCE", 50),
+        (assembly, "_STORED", 2),
+        (neighbours, "SHORTEST", 1),
+        (neighbours, "LONGEST", 2),
+        (neighbours, "HUB_WINDOW", 4),
+        (searching, "_LINKS_A_TASK", 80),
+    ],
     "katz": [(walks, "_SOLVED_NODES", 0)],
     "rwr": [(walks, "_SOLVED_NODES", 0)],
     "tscn": [(walks, "_SOLVED_NODES", 0)],
@@ -55,6 +68,14 @@ class Case:
     @functools.cached_property
     def scores(self):
         return all_scores(self.model)
+
+    @functools.cached_property
+    def pair_scores(self):
+        """`auto` scores known links only as pairs."""
+        scores = self.scores.copy()
+        if self.method.name == "auto":
+            scores[self.matrix] = compute_one(self.model.scores.joined()).pairs(*np.nonzero(self.matrix))
+        return scores
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
@@ -89,7 +110,7 @@ def test_tiles_pairs_and_the_transposed_model_agree_bit_for_bit(case):
     assert (scorer.tile(some) == case.scores[some]).all()
     rows, columns = np.random.default_rng(0).permutation(np.argwhere(allowed | case.matrix)).T
     answers = case.model.pairs(names(case.kind, rows, columns))
-    assert answers["score"].to_pylist() == case.scores[rows, columns].tolist()
+    assert answers["score"].to_pylist() == case.pair_scores[rows, columns].tolist()
     assert answers["known"].to_pylist() == case.matrix[rows, columns].tolist()
     flipped = scorer.transposed().tile(np.arange(case.matrix.shape[1], dtype=np.int32)).T
     np.testing.assert_allclose(flipped[allowed], case.scores[allowed], rtol=1e-5, atol=1e-7)
@@ -134,7 +155,7 @@ def test_filters_on_a_network_in_many_blocks(case, monkeypatch, tmp_path):
 
     answers = model.pairs(exclude)
     is_pair = np.array([kind == "bipartite" or row != column for row, column in np.argwhere(excluded)])
-    assert answers["score"].to_pylist() == np.where(is_pair, scores[excluded], None).tolist()
+    assert answers["score"].to_pylist() == np.where(is_pair, case.pair_scores[excluded], None).tolist()
     assert answers["known"].to_pylist() == case.matrix[excluded].tolist()
 
 

@@ -1,97 +1,100 @@
-"""Fits rankers to examples."""
+"""Fits the ranker by penalized logistic regression, and checks it on examples that it has not seen."""
 
 import dataclasses
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-lazy import lightgbm
 
-from dlinkpred.kernels.trees import MOST_LEAVES
-from dlinkpred.predictors.auto.examples import Examples, Lesson
-from dlinkpred.scoring.blend import DEGREES
-from dlinkpred.scoring.ranker import Ranker, Trees, compress, probability, tree_inputs
+from dlinkpred.engine.bundle import Bundle
+from dlinkpred.kernels.quadratic import compress
+from dlinkpred.predictors.auto.examples import GROUPS, Examples, Layout
+from dlinkpred.predictors.auto.folds import Folds
+from dlinkpred.predictors.auto.logistic import Regression
+from dlinkpred.predictors.auto.outlook import measure_outlook
+from dlinkpred.scoring.auto.layers import frozen
+from dlinkpred.scoring.auto.ranker import QuadraticRanker
 
-_PENALTY = 6.0
-_TINY_PENALTY = 40.0
-"""A few hundred links cannot tell dozens of similar features apart."""
-_PRIOR_WEIGHT = 1.5
-"""Shared equally by the methods. With few examples the blend stays near that plain average."""
-_PRIOR_RATE = 0.01
-_FEWEST_LINKS_FOR_TREES = 500
-_NEWTON_STEPS = 20
+PENALTY, INTERACTION_PENALTY = 20.0, 200.0
+_SUMMARY_PENALTY = 1.0
+_SMALLEST_SPREAD = 0.2
+"""In log units. A feature that hardly varies in the folds must not count for much where it does."""
+SCALE = 1.0
+_SAMPLE = 20_000
 
 
-def _logistic_regression(
-    inputs: np.ndarray, examples: Examples, prior: np.ndarray, penalties: np.ndarray
-) -> np.ndarray:
-    """Newton's method with damped steps. `inputs` has a row for each weight."""
-    weights = prior.copy()
-    for _ in range(_NEWTON_STEPS):
-        chances = probability(weights.astype(np.float32) @ inputs)
-        slope = inputs @ (examples.weights * (examples.is_link - chances)) - penalties * (weights - prior)
-        scaled = inputs * np.sqrt(examples.weights * chances * (1 - chances))
-        step = np.linalg.solve(scaled @ scaled.T + np.diag(penalties), slope)
-        moves = np.abs(step.astype(np.float32) @ inputs)
-        largest = np.quantile(moves, 0.99) if len(moves) else 0
-        weights += step / max(1, largest / 3)
-        if largest < 0.01:
-            break
+@dataclass(frozen=True, eq=False)
+class Learned(Bundle):
+    ranker: QuadraticRanker
+    base_rate: float
+    findings: dict
+
+
+def _inverse_scales(features: np.ndarray) -> np.ndarray:
+    """One over the geometric mean of each feature's sizes, zeros aside."""
+    sizes = np.abs(features[:: 1 + len(features) // _SAMPLE])
+    logarithms = np.log(sizes, where=sizes > 0, out=np.zeros_like(sizes))
+    return frozen(
+        np.exp(-logarithms.sum(axis=0) / np.maximum(1, (sizes > 0).sum(axis=0))) / SCALE, np.float32
+    )
+
+
+def _context_weights(layout: Layout, standard: np.ndarray) -> np.ndarray:
+    """The two degrees, and the mean of all features of paths; each with a spread of about one."""
+    weights = np.zeros((3, standard.shape[1]), np.float32)
+    weights[0, 0] = weights[1, layout.column_degree] = 1
+    weights[2] = layout.is_path * standard.std(axis=0).clip(max=1) / layout.is_path.sum()
+    weights[2] /= max(_SMALLEST_SPREAD, float((standard @ weights[2]).std()))
     return weights
 
 
-def _fit_linear(examples: Examples, penalty: float = _PENALTY) -> Ranker:
-    count, links = len(examples.is_link), int(examples.is_link.sum())
-    typical = examples.values[:, examples.is_link] if links else examples.values
-    scales = np.abs(typical).sum(axis=1) / max(1, typical.shape[1]) / 4
-    scales[scales < 1e-20] = 1
-    inputs = np.ones((len(scales) + 1, count), np.float32)
-    for row, (values, scale) in enumerate(zip(examples.values, scales)):
-        inputs[row] = compress(values, scale)
-    means = inputs[:-1].sum(axis=1, dtype=float).astype(np.float32) / max(1, count)
-    inputs[:-1] -= means[:, None]
-    spreads = np.sqrt(np.square(inputs[:-1]).sum(axis=1) / max(1, count))
-    spreads[spreads < 1e-3] = 1
-    inputs[:-1] /= spreads[:, None]
-    is_method = np.array(examples.names) != DEGREES
-    rate = (links + _PRIOR_RATE) / (examples.weights.sum() + 1)
-    prior = np.append(_PRIOR_WEIGHT * is_method / is_method.sum(), np.log(rate))
-    weights = _logistic_regression(inputs, examples, prior, np.append(np.full(len(scales), penalty), 0.1))
-    return Ranker(scales, means, (weights[:-1] / spreads).astype(np.float32), float(weights[-1]))
+def _unseen_log_odds(regression: Regression, examples: Examples, weights: np.ndarray) -> np.ndarray:
+    """Each group's, by a regression on the other groups."""
+    log_odds = np.empty(len(examples.groups), np.float32)
+    for group in range(GROUPS):
+        is_held = examples.groups == group
+        log_odds[is_held] = regression.log_odds(regression.fit(examples.weights * ~is_held, weights, 2))[
+            is_held
+        ]
+    return log_odds
 
 
-def fit_background(lessons: Sequence[Lesson]) -> Ranker:
-    return _fit_linear(Examples.join([lesson.others for lesson in lessons]))
+def _or_blank(examples: Examples) -> Examples:
+    """Without a single candidate, a blank pair that counts for nothing leaves the ranker as it starts."""
+    if len(examples.features):
+        return examples
+    blank = np.zeros((1, examples.features.shape[1]), np.float32)
+    nothing = np.zeros(1, np.float32)
+    return dataclasses.replace(examples, features=blank, is_link=nothing > 0, weights=nothing, groups=nothing)
 
 
-def fit_ranker(lessons: Sequence[Lesson], seed: int) -> Ranker:
-    """Trees join in as the examples allow: on a tiny network they would learn its pairs by heart."""
-    examples = Examples.join([lesson.candidates for lesson in lessons])
-    links = int(examples.is_link.sum())
-    if links < _FEWEST_LINKS_FOR_TREES or examples.is_link.all():
-        return _fit_linear(examples, _TINY_PENALTY)
-    linear = _fit_linear(examples)
-    log_odds = linear.linear(examples.columns)
-    settings = {
-        "objective": "binary",
-        "num_leaves": 24 if links < 10_000 else MOST_LEAVES,
-        "learning_rate": 0.06,
-        "lambda_l2": 50,
-        "feature_fraction": 0.4,
-        "extra_trees": True,
-        "max_bin": 63,
-        "bin_construct_sample_cnt": 20_000,
-        "use_missing": False,
-        "seed": seed % 2**31,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbose": -1,
-    }
-    data = lightgbm.Dataset(
-        tree_inputs(examples.columns, log_odds).T,
-        examples.is_link,
-        weight=examples.weights,
-        init_score=log_odds,
-    )
-    booster = lightgbm.train(settings, data, num_boost_round=int(np.clip(links / 15, 50, 300)))
-    return dataclasses.replace(linear, trees=Trees.of(booster))
+def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
+    examples = _or_blank(Examples.join(parts))
+    inverse_scales, size = _inverse_scales(examples.features), examples.features.shape[1]
+    compressed = compress(examples.features, inverse_scales)
+    means = compressed.mean(axis=0)
+    spreads = np.maximum(compressed.std(axis=0), _SMALLEST_SPREAD)[:size]
+    standard = (compressed[:, :size] - means[:size]) / spreads
+    context_weights = _context_weights(examples.layout, standard)
+    ones = np.ones((len(standard), 1), np.float32)
+    contexts = np.hstack([ones, standard @ context_weights.T])
+    # The mean of the paths is an input of its own, with little penalty: few examples give a plain average.
+    inputs = np.hstack([ones, contexts[:, 3:4], standard])
+    penalties = np.full((contexts.shape[1], inputs.shape[1]), INTERACTION_PENALTY)
+    penalties[0] = [0.1, _SUMMARY_PENALTY, *[PENALTY] * size]
+    prior = np.zeros_like(penalties)
+    prior[0, :2] = -3, 1
+    regression = Regression(inputs, contexts, examples.is_link, folds.seen_share, penalties, prior)
+    weights = regression.fit(examples.weights, prior)
+
+    effects = weights[:, 2:] + weights[:, 1:2] * context_weights[2]
+    directions = np.zeros((2 * len(weights), compressed.shape[1]), np.float32)
+    directions[1:, :size] = np.vstack([context_weights, effects]) / spreads
+    offsets = np.r_[1, np.zeros(len(context_weights)), weights[:, 0]] - directions @ means
+    offsets[len(weights)] -= np.log(folds.odds_ratio)
+    limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
+    ranker = QuadraticRanker(inverse_scales, means, directions, offsets.astype(np.float32), limits)
+    unseen = _unseen_log_odds(regression, examples, weights)
+    findings = measure_outlook(examples, unseen, ranker, examples.layout.names, examples.layout.symmetric)
+    findings |= {"folds": folds.count, "hidden": "latest" if folds.periods else "random"}
+    return Learned(ranker, (examples.far_links + 0.5) / (examples.far_popularity + 1), findings)

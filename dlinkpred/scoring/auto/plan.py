@@ -1,0 +1,169 @@
+"""The features of pairs in one network, and which pairs are worth computing them for."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.links import weighted_bounds
+from dlinkpred.scoring.auto.layers import Layer, spans, union
+from dlinkpred.scoring.auto.neighbours import ListSource, Similarity
+from dlinkpred.scoring.auto.terms import Overlap, Pairs, Parts, Vote
+
+DEGREES = "degrees"
+CANDIDATES, CANDIDATES_PER_LINK = 30, 1.0
+"""A term proposes the first number of columns for a row, and the second for each of its links."""
+_FEWEST_CANDIDATES, _POPULAR_CANDIDATES = 30, 4
+_PAIRS_IN_ANY_CASE = 250_000
+"""Shared among the rows, so that in a small network every pair is a candidate."""
+_PAIRS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """What is known of the nodes on one side."""
+
+    facts: list[tuple[str, np.ndarray]]
+    """Features under the names that users see. The first is the degree."""
+    popularity: np.ndarray
+    """Above zero. Where no path joins two nodes, their chance of a link goes by its product."""
+    is_linked: np.ndarray
+    is_active: np.ndarray
+    """Whether there is any evidence on the node."""
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return self.facts[0][1]
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        return np.stack([values for _, values in self.facts], axis=1, dtype=np.float32)
+
+    @cached_property
+    def by_popularity(self) -> np.ndarray:
+        return np.argsort(-self.popularity, kind="stable").astype(np.int32)
+
+    @cached_property
+    def _rising_popularity(self) -> np.ndarray:
+        return np.sort(self.popularity)
+
+    def at_least_as_popular(self, node: int) -> int:
+        """How many nodes are."""
+        return len(self.popularity) - int(np.searchsorted(self._rising_popularity, self.popularity[node]))
+
+    @cached_property
+    def active_by_popularity(self) -> np.ndarray:
+        return self.by_popularity[self.is_active[self.by_popularity]]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    terms: list[Vote | Overlap]
+    rows: Nodes
+    columns: Nodes
+    skipped: Layer
+    """Pairs that are no candidates: links, known absent links, and a node with itself."""
+    symmetric: bool
+    is_flipped: bool = False
+    """Whether the rows are the targets. Features come in the same order all the same."""
+
+    def flipped(self) -> Plan:
+        terms = [term.flipped() for term in self.terms]
+        return Plan(
+            terms, self.columns, self.rows, self.skipped.reversed, self.symmetric, not self.is_flipped
+        )
+
+    @property
+    def column_similarities(self) -> list[Similarity]:
+        found = [term.of_columns for term in self.terms if isinstance(term, Vote) and term.of_columns]
+        return list({similarity.name: similarity for similarity in found}.values())
+
+    @cached_property
+    def names(self) -> Parts:
+        """Of the features, for a plan that is not flipped."""
+        facts = Parts([[name for name, _ in self.rows.facts]], [[name for name, _ in self.columns.facts]], [])
+        parts = zip(facts, *(term.feature_names() for term in self.terms))
+        return Parts(*([name for lists in part for names in lists for name in names] for part in parts))
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for part in self.names for name in part]
+
+    @property
+    def is_path(self) -> np.ndarray:
+        """For each feature: whether it is of the pair, and not of one node."""
+        facts = len(self.rows.facts), len(self.columns.facts), 0
+        return np.concatenate([np.arange(len(names)) >= count for names, count in zip(self.names, facts)])
+
+    def _features(self, pairs: Pairs, source: ListSource) -> np.ndarray:
+        facts = Parts([pairs.per_pair(self.rows.table)], [self.columns.table.take(pairs.columns, axis=0)], [])
+        parts = zip(facts, *(term.features(pairs, source) for term in self.terms))
+        of_row, of_column, of_both = ([array for arrays in part for array in arrays] for part in parts)
+        if self.is_flipped:
+            of_row, of_column = of_column, of_row
+        features = np.concatenate([*of_row, *of_column, *of_both], axis=1)
+        if self.symmetric:
+            _put_lower_degree_first(features, sum(array.shape[1] for array in of_row))
+        return features
+
+    def features(self, rows: np.ndarray, columns: Block, source: ListSource) -> Iterator[np.ndarray]:
+        """A row of features for each pair, in pieces. `columns` has a row for each of `rows`."""
+        pairs = Pairs.of(rows, columns)
+        for term in self.terms:
+            term.prepare(pairs, source)
+        # A kernel's scratch arrays are as wide as the network, so pieces grow with it.
+        step = max(_PAIRS_AT_ONCE, columns.width // 8)
+        for first in range(0, len(pairs.columns), step):
+            yield self._features(pairs.between(first, first + step), source)
+
+    @cached_property
+    def shared_candidates(self) -> int:
+        return _PAIRS_IN_ANY_CASE // max(1, int(self.rows.is_active.sum()))
+
+    def _quotas(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(CANDIDATES + CANDIDATES_PER_LINK * self.rows.degrees[rows])
+
+    def batches(self, rows: np.ndarray, candidates: int = 1 << 19) -> list[np.ndarray]:
+        """Runs of these rows that have about so many candidates."""
+        sizes = (2 * self._quotas(rows)).astype(np.int64)
+        return np.split(rows, weighted_bounds(sizes, 1 + int(sizes.sum()) // candidates)[1:-1])
+
+    def _popular(self, counts: np.ndarray, skipped: Block) -> Block:
+        order = self.columns.active_by_popularity
+        indptr, places = spans(np.zeros_like(counts), np.minimum(counts, len(order)))
+        return Block(0, skipped.width, indptr, order[places]).without(skipped)
+
+    def candidates(self, rows: np.ndarray, source: ListSource) -> Block:
+        """The best proposals of every term, and popular columns; more of those if the rest are few."""
+        skipped, quotas = self.skipped.by_row.take(rows), self._quotas(rows)
+        proposals = [
+            proposed
+            for term in self.terms
+            if term.share
+            for proposed in term.proposals(rows, term.share * quotas, skipped, source)
+        ]
+        found = np.max([proposed.degrees() for proposed in proposals], axis=0)
+        wanted = max(_FEWEST_CANDIDATES, self.shared_candidates)
+        counts = np.where(found < wanted, wanted + skipped.degrees(), _POPULAR_CANDIDATES)
+        popular = self._popular(counts * self.rows.is_active[rows], skipped)
+        return union([*proposals, popular], len(rows), skipped.width)
+
+    def reach(self, rows: np.ndarray, source: ListSource) -> Block:
+        """The columns that some path of a term joins to each row."""
+        reached = (
+            dataclasses.replace(block, weight=None)
+            for term in self.terms
+            for block in term.reach(rows, source)
+        )
+        return union(reached, len(rows), len(self.columns.popularity))
+
+
+def _put_lower_degree_first(features: np.ndarray, size: int) -> None:
+    """So that a pair has the same features from both of its ends. Ends of equal degree are averaged."""
+    ends = features[:, : 2 * size].reshape(len(features), 2, size)
+    swapped, tied = (np.flatnonzero(test(ends[:, 0, 0], ends[:, 1, 0])) for test in (np.greater, np.equal))
+    ends[swapped] = ends[swapped, ::-1]
+    ends[tied] = (ends[tied, :1] + ends[tied, 1:]) / 2

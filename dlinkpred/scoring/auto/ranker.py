@@ -1,0 +1,44 @@
+"""Log-odds of a link: a linear model of compressed features, whose weights vary with a few contexts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from dlinkpred.engine.bundle import Bundle
+from dlinkpred.kernels.quadratic import compress, project
+from dlinkpred.scoring.ranker import BASE_RATE
+
+
+@dataclass(frozen=True, eq=False)
+class QuadraticRanker(Bundle, tag="quadratic-ranker"):
+    """With x the compressed features, the log-odds are the sum over k of `context[k](x) * effect[k](x)`.
+
+    Contexts and effects are linear in x. The first context is 1, and the others stay within `limits`.
+    """
+
+    inverse_scales: np.ndarray
+    means: np.ndarray
+    directions: np.ndarray
+    """The contexts' weights, then the effects'."""
+    offsets: np.ndarray
+    limits: np.ndarray
+
+    def _contexts_and_effects(self, compressed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        contexts, effects = np.split(project(compressed, self.directions) + self.offsets[:, None], 2)
+        return contexts.clip(self.limits[0, :, None], self.limits[1, :, None]), effects
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        contexts, effects = self._contexts_and_effects(compress(features, self.inverse_scales))
+        return np.asarray(sum(contexts * effects))
+
+    def contributions(self, features: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
+        """Each name's part in each pair's log-odds, against a pair with the mean features."""
+        compressed = compress(features, self.inverse_scales)
+        contexts, effects = self._contexts_and_effects(compressed)
+        effect_weights = np.split(self.directions, 2)[1]
+        terms = (compressed - self.means) * (contexts.T @ effect_weights)
+        parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(features)))
+        for name, term in zip(names, terms.T):
+            parts[name] += term
+        return {BASE_RATE: (contexts * effects).sum(axis=0) - terms.sum(axis=1), **parts}
