@@ -20,7 +20,7 @@ def model(communities):
 
 def test_isolated_nodes_change_no_top_prediction(communities, model):
     padded = communities.copy()
-    padded.add_nodes_from(f"{number}x" for number in range(1000))
+    padded.add_nodes_from(range(-500, 1000))
     assert dlinkpred.Auto().fit(dlinkpred.read(padded)).top_pairs(100) == model.top_pairs(100)
 
 
@@ -42,8 +42,8 @@ def test_it_learns_nothing_from_a_random_network():
 def test_a_node_without_links_is_scored_by_the_other_nodes_degree():
     graph = nx.karate_club_graph()
     graph.add_node(99)
-    ranked = dlinkpred.Auto().fit(dlinkpred.read(graph)).top_k(2, nodes=["99"])
-    assert ranked["target"].to_pylist() == ["33", "0"]
+    ranked = dlinkpred.Auto().fit(dlinkpred.read(graph)).top_k(2, nodes=[99])
+    assert ranked["target"].to_pylist() == [33, 0]
 
 
 @pytest.mark.parametrize("place", [0, -1], ids=["candidate", "other"])
