@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 _CURVE_POINTS = 200
+_DEPTHS = 60
 
 
 class Levels(NamedTuple):
@@ -25,9 +26,7 @@ class Tally(NamedTuple):
     above: np.ndarray
     at_or_above: np.ndarray
     non_links: int
-    rows_tested: int = 0
-    recall: float = 0.0
-    ndcg: float = 0.0
+    unscored: int = 0
 
     @staticmethod
     def of(scores: np.ndarray, levels: Levels) -> Tally:
@@ -57,17 +56,29 @@ def areas(levels: Levels, tally: Tally) -> dict[str, float]:
     }
 
 
-def top_of_list(levels: Levels, tally: Tally) -> dict[str, float]:
-    """Precision among the top L pairs and at the top of each row. A tie gets its expected share."""
-    count = int(levels.links.sum())
-    higher = _links_at_or_above(levels) - levels.links + tally.above
-    tied = levels.links + tally.at_or_above - tally.above
-    precision = float(levels.links @ np.clip((count - higher) / tied, 0, 1) / count)
+def _links_in_top(levels: Levels, tally: Tally, depths: np.ndarray) -> np.ndarray:
+    """The test links in lists of the best pairs, of these lengths. A tie gets its expected share."""
+    through = _links_at_or_above(levels)
+    before = through - levels.links
+    places = np.column_stack([through + tally.at_or_above, before + tally.above]).ravel()[::-1]
+    return np.asarray(np.interp(depths, places, np.column_stack([through, before]).ravel()[::-1]))
+
+
+def precision(levels: Levels, tally: Tally) -> float:
+    """Among the top L pairs, for L test links."""
+    count = levels.links.sum()
+    return float(_links_in_top(levels, tally, count) / count)
+
+
+def depth_curves(levels: Levels, tally: Tally) -> dict[str, list[float]]:
+    """Precision and recall by the length of the list, for a logarithmic axis."""
+    count = levels.links.sum()
+    depths = np.unique(np.geomspace(1, count + tally.non_links, _DEPTHS).round())
+    found = _links_in_top(levels, tally, depths)
     return {
-        "precision": precision,
-        "relative_precision": precision * (count + tally.non_links) / count,
-        "recall_at_k": tally.recall / tally.rows_tested,
-        "ndcg_at_k": tally.ndcg / tally.rows_tested,
+        "depth": depths.tolist(),
+        "precision_at_depth": (found / depths).tolist(),
+        "recall_at_depth": (found / count).tolist(),
     }
 
 

@@ -14,7 +14,8 @@ from dlinkpred.graph.links import Links
 from dlinkpred.metrics.measure import measure
 from dlinkpred.scoring.matrices import Dense
 from dlinkpred.scoring.scores import Scores
-from tests.networks import KINDS, block_of, candidates, cut_small, network_of
+from tests.networks import ALL_KINDS as KINDS
+from tests.networks import block_of, candidates, cut_small, network_of
 
 
 class Problem:
@@ -30,11 +31,12 @@ class Problem:
         scores = scores + levels // 2 * (roles == 1)
         if kind == "unipartite":
             roles, scores = (np.triu(values, 1) + np.triu(values, 1).T for values in (roles, scores))
+        if kind != "bipartite":
             np.fill_diagonal(roles, 3)
         self.kind, self.scores = kind, scores.astype(np.float32)
         self.known, self.test, self.absent = (roles == role for role in range(3))
         self.allowed = candidates(self.known, kind)
-        self.once = self.allowed if kind == "bipartite" else np.triu(self.allowed)
+        self.once = np.triu(self.allowed) if kind == "unipartite" else self.allowed
 
     def measure(self, with_absent=False, **options):
         network = network_of(self.known, self.kind)
@@ -52,7 +54,7 @@ class Problem:
 def test_areas_equal_scikit_learns(monkeypatch, kind, small_blocks, levels, with_absent):
     if small_blocks:
         cut_small(monkeypatch)
-    problem = Problem(kind, (50, 50 if kind == "unipartite" else 37), levels, 0)
+    problem = Problem(kind, (50, 37 if kind == "bipartite" else 50), levels, 0)
     pairs = problem.once & (problem.test | problem.absent) if with_absent else problem.once
     truth, scores = problem.test[pairs], problem.scores[pairs]
     quality = problem.measure(with_absent)
@@ -88,7 +90,7 @@ def mean_hits_by_place(truth, scores):
 @settings(max_examples=40)
 @given(st.sampled_from(KINDS), st.integers(1, 3), st.integers(1, 6), st.integers(0, 10**6))
 def test_the_top_of_the_list_is_the_mean_over_all_orders_of_the_ties(kind, levels, k, seed):
-    problem = Problem(kind, (6, 6) if kind == "unipartite" else (3, 6), levels, seed)
+    problem = Problem(kind, {"unipartite": (6, 6), "directed": (4, 4)}.get(kind, (3, 6)), levels, seed)
     truth = problem.test[problem.once]
     precision = mean_hits_by_place(truth, problem.scores[problem.once])[: truth.sum()].mean()
     recalls, ndcgs, gains = [], [], 1 / np.log2(np.arange(2, k + 2))
@@ -132,3 +134,60 @@ def test_nan_does_not_pass_for_a_good_score(pairs):
     problem.scores[pairs] = np.nan
     with pytest.raises(RunError, match="NaN"):
         problem.measure()
+
+
+def top_precision(problem, pairs):
+    """For scores without ties."""
+    truth = problem.test[pairs]
+    return truth[np.argsort(-problem.scores[pairs])[: truth.sum()]].mean()
+
+
+def either_end(kind, sources):
+    return sources[:, None] | (sources & (kind == "unipartite"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_active_precision_leaves_out_the_sources_without_test_links(monkeypatch, kind):
+    cut_small(monkeypatch)
+    problem = Problem(kind, (60, 60), 10**6, 0)
+    problem.test[::3] = problem.test[:, ::3] = False
+    pairs = problem.once & either_end(kind, problem.test.any(axis=1))
+    found = problem.measure().metrics
+    assert found["active_precision"] == pytest.approx(top_precision(problem, pairs))
+    assert (
+        found["active_precision"] > found["precision"] == pytest.approx(top_precision(problem, problem.once))
+    )
+
+
+@pytest.mark.parametrize("with_absent", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_only_the_pairs_of_the_chosen_sources_count_and_each_once(kind, with_absent):
+    problem, chosen = Problem(kind, (60, 60), 10**6, 0), np.arange(60) % 4 == 1
+    pairs = problem.once & either_end(kind, chosen)
+    found = problem.measure(with_absent, sources=np.flatnonzero(chosen)).metrics
+    assert found["precision"] == pytest.approx(top_precision(problem, pairs))
+    pairs &= problem.test | problem.absent | (not with_absent)
+    expected = metrics.average_precision_score(problem.test[pairs], problem.scores[pairs])
+    assert found["aupr"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_unranked_pairs_count_as_known_links_do(kind):
+    problem = Problem(kind, (40, 40), 5, 0)
+    found = problem.measure(unranked=Links.of_block(block_of(problem.absent)))
+    problem.known |= problem.absent
+    assert found.metrics == problem.measure().metrics
+
+
+def test_the_curves_by_depth_and_the_hits_by_degree_follow_the_ranking():
+    problem = Problem("bipartite", (40, 30), 10**6, 0)
+    quality = problem.measure(k=3)
+    found = np.cumsum(problem.test[problem.once][np.argsort(-problem.scores[problem.once])])
+    depths = np.array(quality.curves["depth"], int)
+    assert quality.curves["precision_at_depth"] == pytest.approx(found[depths - 1] / depths)
+    assert quality.curves["recall_at_depth"] == pytest.approx(found[depths - 1] / found[-1])
+    scores = np.where(problem.allowed, problem.scores, -np.inf)
+    hits = problem.test & (scores >= np.sort(scores)[:, -3, None])
+    for end, axis in ("source", 1), ("target", 0):
+        rare = np.isin(problem.known.sum(axis), [2, 3, 4])
+        assert quality.by_degree[end][2] == [problem.test.sum(axis)[rare].sum(), hits.sum(axis)[rare].sum()]
