@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import dlinkpred
 from benchmarks import data, peers
 from benchmarks.timing import command, peer_seconds, seconds
-from dlinkpred.evaluation.protocol import read_test_links
+from dlinkpred.evaluation.given import read_test_links
 from dlinkpred.graph.blocks import to_keys
 from dlinkpred.metrics.splits import split
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import dlinkpred
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -32,3 +34,19 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return _fail_a_skip_in_ci((yield))
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The models that an evaluation fits, but not those that a method tries out on the way."""
+    models, fit, depth = [], dlinkpred.Method.fit, [0]
+
+    def recording(method, network):
+        depth[0] += 1
+        model = fit(method, network)
+        depth[0] -= 1
+        models.extend([model] * (not depth[0]))
+        return model
+
+    monkeypatch.setattr(dlinkpred.Method, "fit", recording)
+    return models

@@ -54,10 +54,14 @@ def _load_checkpoint(url: str, classes: tuple[type, ...] = ()) -> Any:
 class Stage:
     """The numbered results of one stage of a job. Without a workdir it keeps nothing."""
 
-    def __init__(self, name: str, depends_on: Callable[[], object]) -> None:
-        """`depends_on` gives everything that decides the results; it is called only if there is a workdir."""
-        workdir = current_workdir()
-        self.folder = workdir and f"{workdir}/{name}-{digest(__version__, depends_on())[:32]}"
+    def __init__(self, name: str, depends_on: Callable[[], object] | None) -> None:
+        """`depends_on` gives everything that decides the results; it is called only if there is a workdir.
+
+        If that cannot be told, it is None, and nothing is kept.
+        """
+        self.folder: str | None = None
+        if depends_on and (workdir := current_workdir()):
+            self.folder = f"{workdir}/{name}-{digest(__version__, depends_on())[:32]}"
 
     def _url(self, number: int) -> str:
         return f"{self.folder}/{number}.npz"

@@ -7,30 +7,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dlinkpred.engine.bundle import Bundle
+from dlinkpred.evaluation import wording
 from dlinkpred.evaluation.protocol import Protocol
-from dlinkpred.metrics.measure import METRICS, Quality
+from dlinkpred.evaluation.runs import Run
+from dlinkpred.evaluation.verdicts import Verdict, judge, overlap_factor, values_of
+from dlinkpred.metrics.labelled import PAIR_METRICS
+from dlinkpred.metrics.lists import DEGREE_CLASSES, LIST_METRICS
+from dlinkpred.metrics.measure import interval
+from dlinkpred.tabular import Tabular
 from dlinkpred.text import format_table
 
-RANKED_BY = ("auc", "aupr", "precision")
-
-
-@dataclass(frozen=True, eq=False)
-class Run(Bundle):
-    """One method on one split."""
-
-    method: str
-    parameters: dict[str, Any]
-    repeat: int
-    quality: Quality
-    seconds: float
-    """For fitting and for scoring every pair."""
-    cold_test_links: int
-    """Test links that touch a node without training links."""
-    test_links: int
-    findings: dict[str, Any]
-    seed: int = 0
-    """The method's own, from which each repeat's is derived."""
+RANKED_BY = ("auc", "aupr", "precision", *LIST_METRICS)
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -45,9 +32,9 @@ def table_of(rows: list[dict[str, Any]]) -> pa.Table:
     return pa.table({key: [row.get(key) for row in rows] for key in keys})
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """What `evaluate` found. As text, it is the protocol and the methods side by side.
+@dataclass(frozen=True, repr=False)
+class Evaluation(Tabular):
+    """What `evaluate` found. As text, it is the protocol, the methods side by side, and a verdict.
 
     Attributes
     ----------
@@ -57,8 +44,6 @@ class Evaluation:
         How the links were split and the methods measured.
     runs : list of Run
         One for each repeat and method.
-    has_absent : bool
-        Whether the negatives were known absent links.
 
     Examples
     --------
@@ -72,7 +57,11 @@ class Evaluation:
     protocol: Protocol
     runs: list[Run]
     """By repeat, then in the order of the methods."""
-    has_absent: bool = False
+
+    @property
+    def has_absent(self) -> bool:
+        """Whether the negatives were known absent links."""
+        return self.runs[0].split.has_absent
 
     def _differences(self, run: Run) -> dict[str, Any]:
         """The parameters and seed by which a run differs from others of its method's name."""
@@ -110,7 +99,7 @@ class Evaluation:
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each method and repeat. Sampled metrics add `sampled_sources` and 95% intervals."""
-        rows = []
+        rows, has_missing = [], any(run.quality.missing_pairs for run in self.runs)
         for run in (run for runs in self.by_method.values() for run in runs):
             parameters = json.dumps(run.parameters | self._differences(run))
             row = {"method": run.method, "parameters": parameters, "repeat": run.repeat}
@@ -118,50 +107,110 @@ class Evaluation:
             if run.quality.sampled_sources:
                 row["sampled_sources"] = run.quality.sampled_sources
                 row |= {f"{name}_interval": width for name, width in run.quality.intervals.items()}
+            if has_missing:
+                row["missing_pairs"] = run.quality.missing_pairs
+                row["missing_test_links"] = run.quality.missing_test_links
             rows.append(row)
         return rows
 
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The names of all that was measured."""
+        return tuple(self.runs[0].quality.metrics)
+
+    @property
+    def ranked_by(self) -> tuple[str, ...]:
+        """The metrics of the mean rank."""
+        if self.protocol.metric:
+            return (self.protocol.metric,)
+        return PAIR_METRICS if "mrr" in self.metrics else RANKED_BY
+
+    @property
+    def metric(self) -> str:
+        """The one that the verdict tests. It follows from the protocol, and never from the results."""
+        if self.protocol.metric:
+            return self.protocol.metric
+        if "mrr" in self.metrics:
+            return "mrr"
+        return "ndcg_at_k" if self.protocol.is_fixed else "aupr"
+
+    def _statistics(self, runs: list[Run], name: str) -> dict[str, float]:
+        values = values_of(runs, name)
+        spread = width = runs[0].quality.intervals.get(name, 0.0)
+        if len(runs) > 1:
+            spread, width = values.std(ddof=1), interval(values) * overlap_factor(self.protocol)
+        return {name: float(values.mean()), f"{name}_spread": float(spread), f"{name}_interval": width}
+
     def summary(self) -> list[dict[str, Any]]:
-        """For each method: every metric's mean, its `_spread`, the mean seconds and the mean rank."""
+        """A row for each method: its `description`, the mean `seconds`, the `mean_rank`, and each metric's
+        mean, `_spread` and `_interval`, which is half the width of the mean's 95% interval."""
         groups = self.by_method
-        ranked = np.array(
-            [[[run.quality.metrics[name] for name in RANKED_BY] for run in runs] for runs in groups.values()]
-        )
+        ranked = np.array([[values_of(runs, name) for name in self.ranked_by] for runs in groups.values()])
         rows = []
         for (label, runs), rank in zip(groups.items(), ranks(ranked.T).mean(axis=(0, 1))):
             row: dict[str, Any] = {"method": label}
-            for name in METRICS:
-                values = [run.quality.metrics[name] for run in runs]
-                spread = np.std(values, ddof=1) if len(runs) > 1 else runs[0].quality.intervals.get(name, 0.0)
-                row |= {name: float(np.mean(values)), f"{name}_spread": float(spread)}
-            rows.append(
-                row | {"seconds": float(np.mean([run.seconds for run in runs])), "mean_rank": float(rank)}
-            )
+            for name in self.metrics:
+                row |= self._statistics(runs, name)
+            row |= {"seconds": float(np.mean([run.seconds for run in runs])), "mean_rank": float(rank)}
+            rows.append(row | {"description": runs[0].description})
+        return rows
+
+    def ranking(self) -> list[dict[str, Any]]:
+        """The `summary`, best first."""
+        return sorted(self.summary(), key=lambda row: (row["mean_rank"], -row[self.metric]))
+
+    def verdict(self) -> Verdict:
+        """Whether the first method's lead is real. See docs/evaluation.md."""
+        groups = self.by_method
+        return judge(
+            {row["method"]: groups[row["method"]] for row in self.ranking()}, self.metric, self.protocol
+        )
+
+    def by_degree(self) -> list[dict[str, Any]]:
+        """For each method, `end` of a link and class of that node's `degree` in training: the `test_links` of
+        a repeat, and their `recall`, which is the share of them in their source's top k."""
+        rows = []
+        for label, runs in self.by_method.items():
+            for end in "source", "target":
+                counts = np.mean([run.quality.by_degree[end] for run in runs], axis=0).tolist()
+                rows += [
+                    {
+                        "method": label,
+                        "end": end,
+                        "degree": degree,
+                        "test_links": links,
+                        "recall": hits / links,
+                    }
+                    for degree, (links, hits) in zip(DEGREE_CLASSES, counts)
+                    if links
+                ]
         return rows
 
     def describe_protocol(self) -> list[str]:
         """Lines that say what was measured, and how."""
-        protocol, first = self.protocol, self.runs[0]
-        cold = np.mean([run.cold_test_links / run.test_links for run in self.runs])
-        hidden = f"{100 * protocol.test_fraction:g}% hidden at random" if protocol.test_fraction else "given"
-        hidden += ", keeping the rest connected" * protocol.keep_connected
-        negatives = "the known absent links" if self.has_absent else "all other non-training pairs"
+        protocol, groups = self.protocol, self.by_method
+        negatives = "the known absent links" if self.has_absent else "all other candidate pairs"
         spread = "standard deviation over repeats"
         scored = "exact: every pair is scored, and ties get their expected share"
-        if sampled := first.quality.sampled_sources:
+        if sampled := self.runs[0].quality.sampled_sources:
             widest = max(run.quality.intervals["aupr"] for run in self.runs)
             scored = f"SAMPLED: {sampled:,} random sources a repeat (95% interval of aupr: ± {widest:.4f})"
             spread = spread if protocol.repeats > 1 else "95% interval of the sample"
+        labelled = [
+            f"hits, mrr   each link among the file's negatives, or its group's; hits at k = {protocol.k}"
+        ]
         return [
             f"network     {self.network}",
-            f"test links  {first.test_links:,}, {hidden}; {cold:.1%} touch a node without training links",
+            *wording.test_link_lines(protocol, next(iter(groups.values()))),
             f"repeats     {protocol.repeats}, seed {protocol.seed}"
             + f"; ± is the {spread}" * self._has_spread,
             f"auc, aupr   test links against {negatives}",
-            f"precision   among the top {first.test_links:,} non-training pairs; "
-            f"recall and ndcg at k = {protocol.k}",
+            "precision   in a list as long as the test links; active: of the sources that have test links",
+            f"per source  recall and ndcg at k = {protocol.k}",
+            *labelled * ("mrr" in self.metrics),
             f"metrics     {scored}",
-            f"mean rank   over repeats and {', '.join(RANKED_BY)}",
+            *wording.missing_lines(groups),
+            f"mean rank   over repeats and {', '.join(self.ranked_by)}",
         ]
 
     def comparison(self) -> tuple[list[str], list[list[str]]]:
@@ -174,13 +223,35 @@ class Evaluation:
         rows = [
             [
                 row["method"],
-                *(cell(row, name) for name in METRICS),
+                *(cell(row, name) for name in self.metrics),
                 f"{row['seconds']:.2f}",
                 f"{row['mean_rank']:.2f}",
             ]
-            for row in sorted(self.summary(), key=lambda row: row["mean_rank"])
+            for row in self.ranking()
         ]
-        return ["method", *METRICS, "seconds", "mean rank"], rows
+        return ["method", *self.metrics, "seconds", "mean rank"], rows
+
+    def degree_comparison(self) -> tuple[list[str], list[list[str]]]:
+        """The header and rows of `by_degree`, with the methods side by side."""
+        labels = [row["method"] for row in self.ranking()]
+        places: dict[tuple[str, str], dict[str, dict[str, Any]]] = {}
+        for row in self.by_degree():
+            places.setdefault((row["end"], row["degree"]), {})[row["method"]] = row
+        rows = [
+            [
+                f"{end} {degree}",
+                f"{found[labels[0]]['test_links']:,.6g}",
+                *(f"{found[label]['recall']:.4f}" for label in labels),
+            ]
+            for (end, degree), found in places.items()
+        ]
+        return ["training degree", "test links", *labels], rows
 
     def __str__(self) -> str:
-        return "\n".join([*self.describe_protocol(), "", format_table(*self.comparison())])
+        parts = [
+            "\n".join(self.describe_protocol()),
+            format_table(*self.comparison()),
+            f"Share of the test links in their source's top {self.protocol.k}, by degree:\n"
+            + format_table(*self.degree_comparison()),
+        ]
+        return "\n\n".join([*parts, str(self.verdict())] if len(self._first_runs) > 1 else parts)

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from dlinkpred.analysis.statistics import TABLE_1, Statistics, correlation, moments
 from dlinkpred.evaluation.results import Evaluation, ranks, table_of
+from dlinkpred.tabular import Tabular
 
 Row = dict[str, Any]
 
@@ -27,8 +28,8 @@ class Cell:
         return {"network": self.network, "training_fraction": hidden and round(1 - hidden, 12)}
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, repr=False)
+class Study(Tabular):
     """What a job over several networks or training fractions found.
 
     Attributes
@@ -58,8 +59,9 @@ class Study:
         return f"{place['network']}, training {place['training_fraction']:g}"
 
     def to_table(self) -> pa.Table:
-        """The rows of `evaluate -o`, each followed by its `network` and `training_fraction`."""
-        return table_of([row | cell.place for cell in self.cells for row in cell.evaluation.rows()])
+        """The rows of `evaluate -o`, with `network` and `training_fraction`; or a stats job's rows."""
+        rows = [row | cell.place for cell in self.cells for row in cell.evaluation.rows()]
+        return table_of(rows or self.statistics_rows())
 
     def points(self, methods: Sequence[str] | None = None) -> list[Row]:
         """The summary of each method in each cell, with the cell's place, `name` and `parameters`."""

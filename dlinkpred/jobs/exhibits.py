@@ -1,10 +1,13 @@
 """A job's outputs, tables, figures and report: checked before the work, and written after it."""
 
+import itertools
 from pathlib import PurePosixPath
 
 from dlinkpred import storage
 from dlinkpred.api.methods import list_methods
 from dlinkpred.errors import InputError, unknown
+from dlinkpred.evaluation.experiment import Experiment
+from dlinkpred.evaluation.holdouts import check_metric
 from dlinkpred.evaluation.results import Evaluation, table_of
 from dlinkpred.evaluation.study import Row, Study
 from dlinkpred.io.output import write_table
@@ -51,6 +54,11 @@ class Exhibits:
         for figure in self.figures:
             if figure.x not in axes:
                 raise unknown("axis", figure.x, axes)
+
+    def check_metrics(self, experiments: list[Experiment]) -> None:
+        metrics = {table.metric for table in self.tables}.union(*(figure.metric for figure in self.figures))
+        for metric, experiment in itertools.product(sorted(metrics), experiments):
+            check_metric(metric, experiment.given)
 
     @property
     def options(self) -> list[Options]:

@@ -15,6 +15,7 @@ from dlinkpred.jobs.schema import SECTIONS, keys_of
 from dlinkpred.jobs.spelling import key, with_keys
 from dlinkpred.options.declaring import Declaration, Options, Text, declarations, validated
 from dlinkpred.options.fitting import Methods, as_mapping
+from dlinkpred.options.testing import named_scores
 
 type Keys = dict[str, Any]
 """The values of one table of the file, by the options' names in Python."""
@@ -70,9 +71,13 @@ def _checked_value(declared: Declaration, value: Any) -> Any:
         value = _flattened(value)
     elif isinstance(declared.default, tuple) and isinstance(value, str):
         value = _listed(value)
+    annotation: Any = declared.annotation
+    if declared.about.role:  # a file can name places, but cannot hold the data that Python could pass instead
+        annotation = Text | list[Text] if declared.about.is_repeatable else Text
     try:
-        # A file can name a place, but cannot hold the data that Python could pass instead.
-        return validated(name, Text if declared.about.role else declared.annotation, value, strict=True)
+        if name == "scores":
+            return named_scores(validated(name, dict[str, Text] | annotation, value, strict=True))
+        return validated(name, annotation, value, strict=True)
     except InputError as error:
         raise InputError(with_keys(str(error), [name])) from None
 
@@ -184,15 +189,27 @@ def _override(job: Job, options: Keys) -> None:
 def _resolve_paths(job: Job, as_typed: Iterable[str]) -> None:
     today = datetime.now(UTC).date().isoformat()
 
+    def resolved(place: Any, folder: str | None) -> Any:
+        if isinstance(place, list | tuple):
+            return [resolved(item, folder) for item in place]
+        if isinstance(place, dict):
+            return {name: resolved(item, folder) for name, item in place.items()}
+        if not isinstance(place, str):
+            return place
+        if folder and "://" not in place and not Path(place).expanduser().is_absolute():
+            place = f"{folder.removesuffix('/')}/{place}"
+        return place.replace("{date}", today)
+
     def resolve(table: Keys, declared: dict[str, Declaration], as_typed: Iterable[str] = ()) -> None:
-        for name, place in table.items():
-            if not declared[name].about.role or not isinstance(place, str):
+        for name, value in table.items():
+            about = declared[name].about
+            # A list from Python may be data, and a file's lists are places.
+            if not about.role or (name in as_typed and not isinstance(value, str)):
                 continue
-            folder = job.keys.get("results" if declared[name].about.is_output else "data")
-            is_relative = "://" not in place and not Path(place).expanduser().is_absolute()
-            if folder and is_relative and name not in as_typed:
-                place = f"{folder.removesuffix('/')}/{place}"
-            table[name] = place.replace("{date}", today)
+            folder = None if name in as_typed else job.keys.get("results" if about.is_output else "data")
+            place = resolved(value, folder)
+            if not about.may_be_node or any(map(storage.exists, storage.matches(place))):
+                table[name] = place
 
     resolve(job.keys, keys_of(job.command), as_typed)
     for section, tables in job.sections.items():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from dlinkpred import storage
+from dlinkpred.api.telling import telling
 from dlinkpred.engine.execution import execution
 from dlinkpred.engine.progress import shows_progress
 from dlinkpred.errors import InputError
@@ -41,6 +42,7 @@ def run(options: RunOptions) -> Any:
         raise InputError(storage.shown(f"{title}: {error}")) from None
     try:
         with (
+            telling(job.command, keys_of(job.command), job.keys),
             execution(**job.given(ExecutionOptions), progress=shows_progress.get()),
             reporting_command_lines(),
         ):

@@ -20,9 +20,10 @@ from dlinkpred.options.declaring import (
 )
 from dlinkpred.options.execution import ExecutionOptions
 from dlinkpred.options.fitting import Methods
+from dlinkpred.options.logging import LoggingOptions
+from dlinkpred.options.testing import Metric
 
 type Some[Item] = Annotated[Sequence[Item], Field(min_length=1)]
-Metric = Literal["auc", "aupr", "precision", "relative_precision", "recall_at_k", "ndcg_at_k"]
 OnlyMethods = Annotated[Methods | None, About("Only these methods.")]
 
 
@@ -91,6 +92,7 @@ def keys_of(command: str) -> dict[str, Declaration]:
         COMMANDS[command],
         *([Pruning] if command in SECTIONS else []),
         ExecutionOptions,
+        LoggingOptions,
     ]
     return {
         name: item

@@ -1,5 +1,6 @@
 """How options are spelled: as keys of a job file, and as flags of the command line."""
 
+import os
 import shlex
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,9 @@ lazy import json
 from dlinkpred.errors import respell
 from dlinkpred.options.declaring import Declaration, Options, declarations
 from dlinkpred.options.fitting import as_mapping
+from dlinkpred.options.testing import named_scores
 lazy from dlinkpred.api.calls import call_spelling, shareable
+lazy from dlinkpred.storage import shown
 
 _KEYS = {"nodes": "for", "parameters": "set"}
 
@@ -42,6 +45,17 @@ def with_keys(message: str, names: Container[str]) -> str:
     return respell(message, names, spell)
 
 
+def _places(name: str, value: Any) -> list[str]:
+    """Those of a repeatable option, without credentials. A placeholder stands for data."""
+
+    def spell(place: Any) -> str:
+        return shown(os.fspath(place)) if isinstance(place, str | os.PathLike) else name.upper()
+
+    if name == "scores":
+        return [f"{label}={spell(place)}" for label, place in named_scores(value).items()]
+    return list(dict.fromkeys(map(spell, value if isinstance(value, list | tuple) else [value])))
+
+
 def command_line(command: str, options: Options) -> str:
     """The line that repeats a call, quoted for a POSIX shell."""
     words = ["dlinkpred", command]
@@ -51,6 +65,10 @@ def command_line(command: str, options: Options) -> str:
         elif name == "parameters":
             words += [
                 word for item in as_mapping(value).items() for word in flag_words(name, "{}={}".format(*item))
+            ]
+        elif (about := declarations(type(options))[name].about).is_repeatable and about.role:
+            words += [
+                word for item in _places(name, getattr(options, name)) for word in flag_words(name, item)
             ]
         elif isinstance(value, list | tuple):
             words += flag_words(name, ",".join(str(getattr(item, "name", item)) for item in value))

@@ -8,12 +8,13 @@ from typing import Any
 
 from dlinkpred import storage
 from dlinkpred.analysis.statistics import Statistics, describe, sizes
+from dlinkpred.api.evaluate import plan_experiments
 from dlinkpred.api.methods import build_methods, list_methods
 from dlinkpred.api.places import read_networks
 from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
-from dlinkpred.evaluation.experiment import run_experiment
-from dlinkpred.evaluation.protocol import Protocol, read_test_links
+from dlinkpred.evaluation.contenders import OwnMethod
+from dlinkpred.evaluation.protocol import Protocol
 from dlinkpred.evaluation.results import Evaluation, table_of
 from dlinkpred.evaluation.study import Cell, Study
 from dlinkpred.graph.network import Network
@@ -104,8 +105,9 @@ class _Plan:
             for values in itertools.product(*swept.values())
             for method in build_methods(trial.method, fixed | dict(zip(swept, values)))
         ]
-        if grid.training_fraction and (trial.test is not None or trial.test_fraction):
-            raise InputError("the grid's training_fraction cannot go with test or test_fraction")
+        for name in "test", "test_fraction", "cutoff", "save_splits", "scores":
+            if grid.training_fraction and getattr(trial, name) is not None:
+                raise InputError(f"the grid's training_fraction cannot go with {name}")
         trials = [
             dataclasses.replace(trial, test_fraction=round(1 - kept, 12))
             for kept in dict.fromkeys(grid.training_fraction or ())
@@ -124,22 +126,19 @@ def run_study(job: Job, title: str, command: str, text: str) -> Study | Evaluati
     everywhere = _classes(*job.written_methods, *(trial.method for trial in trials))
     plans = [_Plan.of(trial, grid, everywhere) for trial in trials]
     exhibits = Exhibits(job, everywhere)
-    networks, tests = _read_all(trials, *exhibits.options), []
-    for trial, plan, network in zip(trials, plans, networks):
-        for method in plan.methods:
-            method.check(network)
-        for protocol in plan.protocols:
-            protocol.check(network)
-        tests.append(read_test_links(network, trial.test, trial.test_where, trial.positive))
-    study, total = Study([]), sum(len(plan.protocols) for plan in plans)
-    for trial, plan, network, test in zip(trials, plans, networks, tests):
+    experiments = [
+        plan_experiments(trial, network, list(map(OwnMethod.of, plan.methods)), plan.protocols)
+        for trial, plan, network in zip(trials, plans, _read_all(trials, *exhibits.options))
+    ]
+    exhibits.check_metrics([experiment for some in experiments for experiment in some])
+    study, total = Study([]), sum(map(len, experiments))
+    for trial, some in zip(trials, experiments):
         if exhibits.need_statistics:
-            study.statistics[trial.name] = describe(network, trial.seed)
-        for protocol in plan.protocols:
+            study.statistics[trial.name] = describe(some[0].network, trial.seed)
+        for experiment in some:
             if total > 1:
                 note(f"evaluation {len(study.cells) + 1} of {total}: {storage.shown(trial.name)}")
-            evaluation = run_experiment(network, plan.methods, protocol, *test)
-            study.cells.append(Cell(trial.name, sizes(network), evaluation))
+            study.cells.append(Cell(trial.name, sizes(experiment.network), experiment.run()))
     result = study if job.section("network") or grid.training_fraction else study.cells[0].evaluation
     exhibits.write(study, result, title, command, text)
     return result

@@ -15,6 +15,7 @@ from dlinkpred.engine.lazy import Lazy, literal, task
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph import pruning
 from dlinkpred.graph.blocks import Block, Graph
+from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import both_ways
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
@@ -139,9 +140,26 @@ def _links_between(block: Block, start: float, end: float) -> Block:
     return block.where((start <= _times(block)) & (_times(block) < end))
 
 
+def links_between(links: Links, start: float, end: float) -> Links:
+    return links.map(_links_between, start, end).persist()
+
+
+def known_nodes(network: Network) -> tuple[Ids, Ids]:
+    """The sources and the targets that any relation tells something of."""
+    is_known = {name: np.zeros(len(network.nodes[name]), bool) for name in network.target.tables}
+    for relation in network.target, *network.evidence:
+        for oriented in relation, relation.transposed():
+            if (name := oriented.tables[0]) in is_known:
+                is_known[name] |= oriented.links.degrees() > 0
+    sources, targets = (
+        network.nodes[name].take(np.flatnonzero(is_known[name])) for name in network.target.tables
+    )
+    return sources, targets
+
+
 def hide_latest(network: Network, cutoff: float, until: float = math.inf) -> Split:
     """Train on the network before `cutoff`. Test on the pairs first linked from then on, before `until`."""
-    return Split(network.before(cutoff), network.links.map(_links_between, cutoff, until).persist())
+    return Split(network.before(cutoff), links_between(network.links, cutoff, until))
 
 
 def _last_links(block: Block, count: int, seed: int, symmetric: bool) -> Block:

@@ -1,6 +1,6 @@
 """The options that choose methods and their parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
 
@@ -15,8 +15,8 @@ class Method(Protocol):
     def fit(self, network: Any, /) -> Any: ...
 
 
-type Methods = Text | Method | Sequence[Text | Method]
-"""One text may hold several names, with commas between them."""
+type Methods = Text | Method | Callable | Sequence[Text | Method | Callable]
+"""One text may hold several names, with commas between them. Only `evaluate` takes functions."""
 type Parameters = str | Mapping[str, Any] | Sequence[str]
 """`{"factors": 64, "katz.beta": 0.01}`, or the same as `KEY=VALUE` words."""
 

@@ -84,3 +84,11 @@ def test_a_log_gets_lines_and_no_bar(monkeypatch, caplog, capsys):
     with caplog.at_level(logging.INFO, "dlinkpred"), progress.progress("fitting", 3) as advance:
         advance(2)
     assert (caplog.messages, capsys.readouterr().err) == (["fitting: 2 of 3 tasks"], "")
+
+
+def test_a_job_file_may_name_its_summary(cli):
+    Path("job.toml").write_text('command = "stats"\ninput = "shop.csv"\nsummary = "run.json"\nquiet = true')
+    assert "read shop.csv (" not in cli("run job.toml").notes and summary()["command"] == "stats"
+    Path("run.json").unlink()
+    assert cli("run job.toml --summary other.json").code == 0
+    assert [path.name for path in Path().glob("*.json")] == ["other.json"]

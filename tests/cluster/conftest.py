@@ -7,7 +7,6 @@ import pytest
 
 from dlinkpred.bicliques import search
 from dlinkpred.graph import links
-from dlinkpred.io import ingest
 from dlinkpred.io.readers import limits
 from dlinkpred.scoring import scores
 from tests.cluster import jobs
@@ -63,7 +62,6 @@ def undisturbed(network, tmp_path_factory):
 def in_pieces(monkeypatch):
     """Cuts the small network into several pieces, blocks, search rounds and ranking tasks."""
     monkeypatch.setattr(limits, "PIECE_BYTES", 6000)
-    monkeypatch.setattr(ingest, "BLOCK_SIZE", 400)
     monkeypatch.setattr(links, "BLOCK_SIZE", 800)
     monkeypatch.setattr(search, "TASK_STEPS", 20_000)
     monkeypatch.setattr(scores, "_PAIRS_A_TASK", 2000)

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import dlinkpred
+from dlinkpred.evaluation.experiment import Experiment
 from dlinkpred.jobs import studies
 from dlinkpred.jobs.loading import load_job
 from dlinkpred.jobs.schema import Trial
@@ -52,7 +53,7 @@ def test_a_papers_job_passes_every_check(file, tmp_path, monkeypatch):
         for path in filter(None, (network.input, network.isolated_nodes)):
             write_input(Path(path))
     monkeypatch.setattr(studies, "without_rare_nodes", lambda network, least: network)
-    monkeypatch.setattr(studies, "run_experiment", stop)
+    monkeypatch.setattr(Experiment, "run", stop)
     with pytest.raises(Checked):
         dlinkpred.run(file, data=tmp_path, results=tmp_path / "out")
 

@@ -43,22 +43,6 @@ def test_a_split_follows_from_the_seed_and_not_from_the_blocks(monkeypatch, kind
     assert (first != second).any()
 
 
-@pytest.fixture
-def fitted(monkeypatch):
-    """The models that an evaluation fits, but not those that a method tries out on the way."""
-    models, fit, depth = [], dlinkpred.Method.fit, [0]
-
-    def recording(method, network):
-        depth[0] += 1
-        model = fit(method, network)
-        depth[0] -= 1
-        models.extend([model] * (not depth[0]))
-        return model
-
-    monkeypatch.setattr(dlinkpred.Method, "fit", recording)
-    return models
-
-
 def assert_areas(run, model, links, negatives):
     pairs = links | negatives
     truth, scores = links[pairs], all_scores(model)[pairs]
@@ -108,11 +92,24 @@ def test_rows_that_are_not_positive_are_the_only_negatives(monkeypatch, fitted, 
     stars, table = ratings()
     with dlinkpred.execution(threads=threads):
         found = dlinkpred.evaluate(
-            table, "l3", source="user", target="movie", positive="rating >= 4", repeats=1
+            table, "l3", source="user", target="movie", positive="rating >= 4", repeats=1, absent_fraction=1
         )
     training = dense(fitted[0].network.links)
     assert fitted[0].network.absent is None and (training <= (stars >= 4)).all()
     assert_areas(found.runs[0], fitted[0], (stars >= 4) & ~training, (stars > 0) & (stars < 4))
+
+
+def test_absent_links_are_evidence_or_negatives_and_never_both(fitted):
+    stars, table = ratings()
+    options = {"source": "user", "target": "movie", "positive": "rating >= 4", "test_fraction": 0.25}
+    found = dlinkpred.evaluate(table, "l3", repeats=1, **options)
+    training, seen = dense(fitted[0].network.links), dense(fitted[0].network.absent)
+    low = (stars > 0) & (stars < 4)
+    assert (seen <= low).all() and (low & ~seen).sum() == round(low.sum() / 4)
+    test, ranked = (stars >= 4) & ~training, ~training & ~seen
+    assert_areas(found.runs[0], fitted[0], test, low & ~seen)
+    best = np.argsort(-all_scores(fitted[0])[ranked])[: test.sum()]
+    assert found.runs[0].quality.metrics["precision"] == pytest.approx(test[ranked][best].mean())
 
 
 @pytest.mark.parametrize("kind", KINDS)

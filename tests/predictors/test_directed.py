@@ -35,7 +35,6 @@ def test_a_perturbation_changes_single_directions_and_adds_no_loop(change):
     assert not changed.diagonal().any() and ((changed != matrix) != (changed != matrix).T).any()
 
 
-@pytest.mark.xfail(reason="a file of pairs is still read both ways for a directed network", strict=False)
 def test_excluding_a_pair_leaves_its_reverse():
     model = dlinkpred.Random().fit(network_of(np.eye(3, k=1, dtype=bool), "directed"))
     pairs = {pair[:2] for pair in numbered(model.top_k(exclude=names("directed", [0], [2])))}
