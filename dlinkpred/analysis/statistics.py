@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+lazy import pyarrow as pa
 lazy from scipy.sparse.csgraph import connected_components
 
 from dlinkpred.engine.execution import compute, compute_one
 from dlinkpred.engine.lazy import task
 from dlinkpred.engine.seeds import derive_seed
-from dlinkpred.graph.blocks import Graph
+from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.links import weighted_bounds
 from dlinkpred.graph.network import Network
+from dlinkpred.io.times import show_time
 from dlinkpred.kernels import structure
 from dlinkpred.metrics.measure import interval
 from dlinkpred.options.commands import MAX_STEPS
+from dlinkpred.tabular import Tabular
 from dlinkpred.text import format_table
 
 TABLE_1 = (
@@ -28,7 +31,7 @@ _STEPS_A_TASK, _LINKS_A_TASK, _MOST_TASKS = 200_000_000, 50_000, 512
 
 
 @dataclass(frozen=True)
-class Statistics:
+class Statistics(Tabular):
     """What `stats` found. As text, it is a table.
 
     Attributes
@@ -56,6 +59,10 @@ class Statistics:
         widths = {f"{name}_interval": width for name, width in self.intervals.items()}
         return self.values | ({"sampled_nodes": self.sampled_nodes} | widths if widths else {})
 
+    def to_table(self) -> pa.Table:
+        """`to_row` as a table of one row."""
+        return pa.Table.from_pylist([self.to_row()])
+
     def __str__(self) -> str:
         def cell(name: str, value: Any) -> Any:
             if name not in self.intervals:
@@ -81,6 +88,28 @@ def sizes(network: Network) -> dict[str, Any]:
         "max_degree": int(degrees.max()),
         "isolated_nodes": int((degrees == 0).sum()),
     }
+
+
+def _direction_and_evidence(network: Network) -> dict[str, Any]:
+    """Only what the network has."""
+    values: dict[str, Any] = {}
+    if network.kind == "directed":
+        values["reciprocity"] = 2 * (1 - network.undirected.n_links / network.n_links)
+    if network.links.link_columns:
+        rows = network.history or network.links
+        first, last, weights, counts = zip(*compute([task(Block.summary, block) for block in rows.blocks]))
+        if network.timed:
+            values["rows"] = sum(counts) // (1 + network.symmetric)
+            values["first_time"], values["last_time"] = (
+                show_time(t, network) for t in (min(first), max(last))
+            )
+        if network.weighted:
+            values["mean_weight"] = sum(weights) / network.n_entries
+    if network.absent:
+        values["absent_links"] = network.absent.count() // (1 + network.symmetric)
+    for relation in network.side:
+        values[f"links of {relation.name}"] = relation.links.count() // (1 + relation.symmetric)
+    return values
 
 
 def correlation(count: float, x: float, y: float, xx: float, yy: float, xy: float) -> float | None:
@@ -181,4 +210,4 @@ def describe(network: Network, seed: int = 0, max_steps: int = MAX_STEPS) -> Sta
         values["clustering"], values["lcp_correlation"] = _triangle_statistics(undirected)
     else:
         values["clustering"] = _square_clustering(network, sums)
-    return Statistics(values, distances.sampled_nodes, distances.intervals)
+    return Statistics(values | _direction_and_evidence(network), distances.sampled_nodes, distances.intervals)

@@ -99,6 +99,12 @@ class Block(LinkColumns, tag="block"):
             content.update(name.encode() + values.tobytes())
         return content.digest()
 
+    def summary(self) -> tuple[float, float, float, int]:
+        """The first time and the last, the sum of the weights, and the number of links."""
+        times = np.empty(0) if self.time is None else self.time
+        weight = 0 if self.weight is None else self.weight.sum(dtype=float)
+        return times.min(initial=np.inf), times.max(initial=-np.inf), float(weight), len(self.indices)
+
     def _select(self, first: int, indptr: np.ndarray, places: np.ndarray | slice) -> Block:
         return Block(first, self.width, indptr, self.indices[places], **self.link_columns(places))
 

@@ -106,11 +106,6 @@ def _usual_values(network: Network) -> dict[str, float]:
     if not network.links.link_columns:
         return {}
     rows = network.history or network.links
-    latest, totals, counts = zip(*compute([task(_summarize, block) for block in rows.blocks]))
+    _, latest, totals, counts = zip(*compute([task(Block.summary, block) for block in rows.blocks]))
     values = {"time": float(np.nextafter(max(latest), np.inf)), "weight": sum(totals) / sum(counts)}
     return {name: values[name] for name in rows.link_columns}
-
-
-def _summarize(block: Block) -> tuple[float, float, int]:
-    latest = -np.inf if block.time is None else block.time.max(initial=-np.inf)
-    return latest, 0 if block.weight is None else float(block.weight.sum(dtype=float)), len(block.indices)

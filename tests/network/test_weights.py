@@ -88,3 +88,21 @@ def test_a_workdir_keeps_every_column(tmp_path, caplog):
         first, second = (dlinkpred.read(tmp_path / "a.csv", **options) for _ in range(2))
     assert "from the workdir" in caplog.text
     assert (first.fingerprint, first.reading) == (second.fingerprint, second.reading)
+
+
+def test_stats_tells_of_direction_times_weights_and_evidence():
+    rows = [("a", "b", "2020-01-01", 1), ("b", "a", "2020-01-02", 2), ("b", "c", "2020-01-03", 3)]
+    rows += [("b", "c", "2020-03-01", 6), ("a", "c", "2020-04-01", -1)]
+    found = (
+        dlinkpred.stats(rows, kind="directed", time=3, weight=4, side=[("a", "red")])
+        .to_table()
+        .to_pylist()[0]
+    )
+    expected = {
+        "reciprocity": pytest.approx(2 / 3),
+        "rows": 4,
+        "first_time": "2020-01-01",
+        "last_time": "2020-03-01",
+    }
+    expected |= {"mean_weight": 4, "absent_links": 1, "links of attribute": 1}
+    assert {name: found[name] for name in expected} == expected

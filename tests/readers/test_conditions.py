@@ -1,5 +1,5 @@
 import sqlite3
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
@@ -96,3 +96,32 @@ def test_positive_marks_the_rows_that_where_keeps(write):
 def test_anything_else_is_refused(write, condition):
     with pytest.raises(InputError, match="`where`"):
         read(write("user,item,n\na,x,5\n"), where=condition)
+
+
+DAYS = [
+    datetime(2016, 12, 31, 23, tzinfo=UTC),
+    datetime(2017, 1, 1, tzinfo=UTC),
+    datetime(1999, 1, 1, tzinfo=UTC),
+]
+TIMES = {
+    "seconds": [int(day.timestamp()) for day in DAYS],
+    "milliseconds": [1000 * int(day.timestamp()) for day in DAYS],
+    "timestamps": DAYS,
+    "dates": [day.date() for day in DAYS],
+    "yyyymmdd": [int(f"{day:%Y%m%d}") for day in DAYS],
+}
+
+
+@pytest.mark.parametrize("form", TIMES)
+def test_dates_compare_as_dates(write, form):
+    table = pa.table({"user": ["a", "b", "c"], "item": ["x"] * 3, "timestamp": TIMES[form]})
+    for data in table, write(table.to_pandas().to_csv(index=False)):
+        assert read(data, where="timestamp < '2017-01-01'").pairs == [("a", "x"), ("c", "x")]
+
+
+@pytest.mark.parametrize(
+    "condition", ["year < '2017-01-01'", "year < '2017'", "day > 5", "user < '2017-01-01'"]
+)
+def test_a_comparison_of_unlike_types_is_refused(write, condition):
+    with pytest.raises(InputError, match="`where`"):
+        read(write("user,item,year,day\na,x,2016,2016-01-01\n"), where=condition)

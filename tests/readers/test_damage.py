@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import scipy.io
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,3 +100,12 @@ for path in sys.argv[1:]:
 def test_a_matrix_may_not_declare_any_size():
     with pytest.raises(InputError, match="above the limit"):
         read(scipy.sparse.coo_array((10**12, 5)))
+
+
+@pytest.mark.parametrize("position", [176, 180, 208])
+def test_a_corrupt_matlab_file_is_an_error(tmp_path, position):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"net": scipy.sparse.csc_array(scipy.sparse.eye(3, 4))})
+    content = path.read_bytes()
+    path.write_bytes(content[:position] + b"\x7f\x7f\0\x7f" + content[position + 4 :])
+    with pytest.raises(InputError, match="not valid MATLAB"):
+        read(path)

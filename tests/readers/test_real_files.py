@@ -1,10 +1,13 @@
 """Published files, against the counts that their sources give."""
 
+import csv
 import gzip
+from contextlib import nullcontext
 
 import pytest
 
-from tests.readers.reading import read
+from dlinkpred.errors import InputError
+from tests.readers.reading import read, read_as_advised
 
 # Nodes and links.
 UNIPARTITE = {
@@ -64,3 +67,39 @@ def test_the_labelled_matrix_has_the_links_of_the_plain_list(shared):
     lines = gzip.decompress((shared / "data/bipartite/gpcr.tsv.gz").read_bytes()).decode().splitlines()
     expected = {tuple(line.split("\t")[::-1]) for line in lines[1:]}
     assert set(read(shared / "data/formats/gpcr_admat_dgc.txt").pairs) == expected
+
+
+def test_a_date_cuts_epoch_times(shared):
+    path = shared / "data/bipartite/movielens_small_ratings.csv.gz"
+    assert len(read(path, where="timestamp < '2017-01-01'").pairs) == 86_220
+
+
+# What a user who knows these files would answer to a refusal.
+ANSWERS = {
+    "interaction_id_first.tab3.txt": {"source": 2, "target": 3},
+    "primekg_shape.csv": {"source": "x_index", "target": "y_index"},
+    "adjacency_equal.txt": {"format": "adjacency"},
+    "adjacency_train.txt": {"format": "adjacency"},
+    "count_line_first.txt": {"header": True},
+    "np_edge_index.txt": {"format": "edge-index"},
+    "excel_unicode.txt": {"encoding": "utf-16"},
+    "books_latin1.csv": {"encoding": "cp1252"},
+    "netrepo_size_in_comment.mtx": {"format": "text"},
+    "netrepo_no_size.mtx": {"format": "text"},
+}
+MENDS = {
+    "nx_names_with_spaces.edgelist": "write the file with",
+    "count_line_first.dat": "with #",
+    "konect.tar.bz2": "tar://",
+}
+
+
+@pytest.mark.filterwarnings("ignore::dlinkpred.DataWarning")
+def test_files_from_the_field(shared):
+    folder = shared / "data/field"
+    for row in csv.DictReader((folder / "EXPECTED.tsv").read_text().splitlines(), delimiter="\t"):
+        name, expected = row["file"], tuple(int(row[key]) for key in ("sources", "targets", "links"))
+        assert row["right_answer"] != "read" or name not in ANSWERS | MENDS
+        with pytest.raises(InputError, match=MENDS[name]) if name in MENDS else nullcontext():
+            network = read_as_advised(folder / name, ANSWERS.get(name, {}), kind=row["kind"])
+            assert (*network.shape, network.n_links) == expected, name

@@ -13,7 +13,7 @@ type Record = tuple[int, list[str]]
 """The index of a row's first line, and its cells."""
 type LineTest = Callable[[str], bool]
 
-DELIMITERS = ("\t", "::", ",", ";", "|", " ")
+DELIMITERS = ("\t", "::", ";", ",", "|", " ")
 COMMENT_MARKS = "#%"
 _UNCLOSED_QUOTE = 'a field opens with a quote but does not end with one; write a quote inside quotes as ""'
 _SAMPLE_ROWS = 1000
@@ -115,7 +115,13 @@ def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) 
             fit /= 3 if candidate == " " and not only_numbers else 1
             # A comma in a title is no delimiter if the rows below have none.
             fit -= 0.4 * (len(rows[-1]) == 1)
-            candidates.append((fit, dialect, width))
+            # Of equally regular ones the most frequent wins; a mark before a space is likelier punctuation.
+            marks = (
+                len(text)
+                if candidate in ("\t", "::")
+                else text.count(candidate) - text.count(candidate + " ")
+            )
+            candidates.append(((fit, marks), dialect, width))
     return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
 
 
