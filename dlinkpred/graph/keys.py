@@ -107,7 +107,8 @@ class LinkList(LinkColumns):
 
     def merged(self) -> LinkList:
         """Of a list in order: each pair once, with its first time and the sum of its weights."""
-        is_first = _is_first(self.keys)
+        if (is_first := _is_first(self.keys)).all():
+            return self
         columns = self.link_columns(is_first)
         if self.weight is not None:
             sums = np.add.reduceat(self.weight, np.flatnonzero(is_first), dtype=np.float64)

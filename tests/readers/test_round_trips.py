@@ -120,10 +120,7 @@ def test_graphs_of_networkx(tmp_path, name, seed):
     graph = nx.Graph(random_network(rng)[1])
     graph.remove_edges_from(list(nx.selfloop_edges(graph)))
     for key in rng.choice([[], ["weight"], ["weight", "year"]]):
-        values = {
-            link: rng.choice([rng.randint(2, 9), rng.randint(2, 9) / 2][: seed % 2 + 1])
-            for link in graph.edges
-        }
+        values = {link: rng.randint(2, 9) / 2 if seed % 2 else rng.randint(2, 9) for link in graph.edges}
         nx.set_edge_attributes(graph, values, key)
     GRAPH_WRITERS[name](graph, tmp_path / name)
     truth = {"format": "adjacency"} if "adjacency" in name else {"source": 1, "target": 2, "header": False}

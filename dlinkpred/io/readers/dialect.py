@@ -105,7 +105,9 @@ def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) 
     missing = "NA" if '"' in text and not re.search(r"[^\W\d]", bare) else None
     candidates = []
     for candidate in [delimiter] if delimiter else [each for each in DELIMITERS if each in text]:
-        quoted = candidate != "::" and not (candidate == "\t" and _has_plain_quotes(lines, skip))
+        quoted = candidate != "::" and not (
+            candidate == "\t" and '"' in text and _has_plain_quotes(lines, skip)
+        )
         dialect = Dialect(candidate, quoted, missing)
         rows = [cells for _, cells in dialect.sample(lines, skip)]
         if split := [row for row in rows if len(row) > 1]:

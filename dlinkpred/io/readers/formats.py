@@ -16,7 +16,7 @@ from dlinkpred.io.readers.pajek import open_pajek
 from dlinkpred.io.readers.source import PairOptions, Source, keeps_every_row
 from dlinkpred.io.readers.text_blocks import TextBlock, head_block
 from dlinkpred.options.reading import ReadOptions
-lazy from dlinkpred.io.readers.graphs import open_gexf, open_gml, open_graphml
+lazy from dlinkpred.io.readers.graphs import open_gexf, open_gml, open_graphml, open_node_link
 lazy from dlinkpred.io.readers.json_lines import open_json_lines
 lazy from dlinkpred.io.readers.matrix_files import open_matlab, open_matrix_market, open_npz
 lazy from dlinkpred.io.readers.parquet import open_parquet
@@ -38,6 +38,7 @@ _READERS: dict[str, tuple[Callable[[], Callable[[InputFile, ReadOptions], Source
     "gml": (lambda: open_gml, _OF_GRAPHS),
     "graphml": (lambda: open_graphml, _OF_GRAPHS),
     "gexf": (lambda: open_gexf, _OF_GRAPHS),
+    "node-link": (lambda: open_node_link, _OF_GRAPHS),
     "mtx": (lambda: open_matrix_market, ROW_OPTIONS),
     "npz": (lambda: open_npz, ROW_OPTIONS),
     "mat": (lambda: open_matlab, ("source", *ROW_OPTIONS)),
@@ -52,7 +53,6 @@ _ENDINGS = {name: name for name in ("xlsx", *_READERS)} | {
     "xlsm": "xlsx",
     "paj": "pajek",
     "adjlist": "adjacency",
-    "json": "jsonl",
     "ndjson": "jsonl",
 }
 _UNSUPPORTED_ENDINGS = ("html", "xls", "ods", "npy", "pkl", "feather")
@@ -63,7 +63,9 @@ _SIGNATURES = {
     "graphml": rb"<\?xml|<graphml",
     "gml": rb"((Creator|Version|#)[^\n]*\n\s*)*+graph\s*\[",
     "cxt": rb"B\s*\n[^\n]*\n\d+\s*\n\d+\s*\n",
-    "jsonl": rb'\{\s*"[^"\n]*"\s*:',
+    "adjacency": lists.NETWORKX_HEADER,
+    "node-link": rb'\{\s*"(directed"\s*:\s*\w+,\s*"multigraph"|nodes"\s*:\s*\[)',
+    "jsonl": rb'(\[\s*)?\{\s*"[^"\n]*"\s*:',
     "networkx": attributes.SIGNATURE,
 }
 

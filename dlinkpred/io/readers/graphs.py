@@ -1,6 +1,7 @@
 """NetworkX graphs, and the GML, GraphML and GEXF files that NetworkX reads."""
 
 import io
+import json
 import re
 import warnings
 from collections import Counter
@@ -95,6 +96,14 @@ def open_graphml(file: InputFile, options: ReadOptions) -> Source:
 def open_gexf(file: InputFile, options: ReadOptions) -> Source:
     with parsing(file.name, "GEXF"), warnings.catch_warnings(action="ignore"):
         graph = nx.read_gexf(io.BytesIO(_checked_xml(file)))
+    return open_graph(graph, options, file.name)
+
+
+def open_node_link(file: InputFile, options: ReadOptions) -> Source:
+    text = "\n".join(whole_file(file).lines())
+    with parsing(file.name, "node-link JSON"):
+        content = json.loads(text)
+        graph = nx.node_link_graph(content, edges="links" if "links" in content else "edges")
     return open_graph(graph, options, file.name)
 
 

@@ -88,7 +88,9 @@ class Entries:
     def __init__(self, place: str, attributes: Attributes, options: ReadOptions) -> None:
         asked = {name: getattr(options, name) for name in (*ROW_OPTIONS, "predict")}
         # Many tools give every link the weight 1.
-        weights = [name for name in attributes if name.casefold() in WEIGHTS and _vary(attributes[name])]
+        weights = [
+            name for name in attributes if name.casefold() in WEIGHTS and weights_vary(attributes[name])
+        ]
         if isinstance(options, SideOptions) and weights:
             asked["weight"] = weights[0]
         inherited = options.inherited if isinstance(options, PairOptions) else None
@@ -117,8 +119,12 @@ class Entries:
             raise InputError(f"{self._place}, between {link}: {error.cause}") from None
 
 
-def _vary(weights: pa.Array) -> bool:
-    return not arrow.all_match(arrow.as_text(pc.unique(weights)), "1|1.0|true|")
+def weights_vary(weights: pa.Array) -> bool:
+    is_number = pa.types.is_floating(weights.type) or pa.types.is_integer(weights.type)
+    values = (
+        map(str, pc.min_max(weights).as_py().values()) if is_number else arrow.as_text(weights).to_pylist()
+    )
+    return not {"1", "1.0", "true", "", "None"}.issuperset(values)
 
 
 def _has_negatives(weights: pa.Array) -> bool:

@@ -22,6 +22,8 @@ from dlinkpred.io.readers.tables import open_table
 from dlinkpred.io.readers.text_blocks import TextBlock, count_lines, head_block, stream_blocks, whole_file
 from dlinkpred.options.reading import ReadOptions
 
+NETWORKX_HEADER = rb"#[^\n]*\n# GMT "
+
 
 def open_transactions(file: InputFile, options: ReadOptions) -> Source:
     """FIMI: line N lists the items of source N."""
@@ -35,7 +37,7 @@ def open_adjacency(file: InputFile, options: ReadOptions) -> Source:
     top = head_block(file)
     if any(re.fullmatch(r"\S+ \{.*\}", line) for line in top.lines()):
         raise InputError(f"{file.name} is a multiline adjacency list; write it with write_adjlist")
-    one_node_set = file.base_name.endswith(".adjlist")
+    one_node_set = file.base_name.endswith(".adjlist") or bool(re.match(NETWORKX_HEADER, top.content))
     kind = options.kind or ("unipartite" if one_node_set else None)
     return Source(
         _pieces(file, partial(_neighbours, _delimiter(top, "\t,"))), kind=kind, one_node_set=one_node_set
@@ -52,7 +54,10 @@ def open_sif(file: InputFile, options: ReadOptions) -> Source:
                 int(line), "a line of SIF has a node alone, or a node, a type of link and other nodes"
             )
     first, others = _spread(starts, lengths, 2)
-    columns = {"source": first, "type": first + 1, "target": others}
+    top, type_name = cells[:3].to_pylist(), "type"
+    if top[::2] == ["source", "target"]:  # some tools add a header
+        first, others, type_name = first[1:], others[1:], top[1]
+    columns = {"source": first, type_name: first + 1, "target": others}
     table = arrow.table({name: cells.take(arrow.integers(places)) for name, places in columns.items()})
     alone = arrow.table({"id": pc.unique(cells.take(arrow.integers(starts[lengths == 1])))})
     source = open_table(table, options, file.name)

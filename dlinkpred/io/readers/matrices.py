@@ -14,7 +14,7 @@ from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.grids import matrix_source
 from dlinkpred.io.readers.header import names_columns
 from dlinkpred.io.readers.kinds import ROW_OPTIONS, column_options, matrix_kind, refuse_column_options
-from dlinkpred.io.readers.listed import Attributes, Entries, node_table, numbered_nodes
+from dlinkpred.io.readers.listed import Attributes, Entries, node_table, numbered_nodes, weights_vary
 from dlinkpred.io.readers.source import DaskPiece, LinkRows, PairOptions, SideOptions, Source
 from dlinkpred.io.readers.tables import open_columns, open_rows, pandas_column
 from dlinkpred.options.reading import ReadOptions
@@ -149,14 +149,14 @@ def matrix_entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, Attributes]:
         matrix = np.asarray(np.ma.filled(matrix, 0))
         rows, columns = matrix.nonzero()
         values = matrix[rows, columns]
-    linked = (values != 0) & (values == values)
-    values = values[linked].real
-    weights = values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
-    return rows[linked], columns[linked], {"weight": to_arrow(weights)}
+    if not (linked := (values != 0) & (values == values)).all():
+        rows, columns, values = rows[linked], columns[linked], values[linked]
+    is_plain = values.dtype.kind in "iu" or values.dtype in (np.float32, np.float64)
+    return rows, columns, {"weight": to_arrow(values if is_plain else values.real.astype(np.float64))}
 
 
 def _block_rows(entries: Entries, block: Any, first_row: int, first_column: int) -> LinkRows:
     rows, columns, weights = matrix_entries(block)
     ends = rows.astype(np.int64) + first_row, columns.astype(np.int64) + first_column
-    weighted = bool((to_numpy(weights["weight"], np.float64) != 1).any())
+    weighted = weights_vary(weights["weight"])
     return replace(entries.rows(list(map(arrow.numerals, ends)), weights), weighted=weighted)

@@ -43,7 +43,9 @@ def plan_table(place: str, names: Sequence[str], options: ReadOptions, sample: S
     if _has_one_row_a_node(node, rest):
         return FeaturePlan(node, rest)
     others = [column for column in rest if column.name.casefold() == "other"]
-    if not others and len(rest) <= 2 and (len(rest) == 1 or rest[1].numbers) and not rest[0].is_measure:
+    weights = [column for column in rest if column.last_word in vocabulary.WEIGHTS]
+    is_plain = len(rest) == 1 or rest[1] in weights or (len(rest) == 2 and rest[1].numbers)
+    if not others and is_plain and not rest[0].is_measure:
         others = rest[:1]
     if len(others := others or [column for column in rest if column.may_hold_ids]) != 1:
         raise InputError(
@@ -53,7 +55,7 @@ def plan_table(place: str, names: Sequence[str], options: ReadOptions, sample: S
     numeric = [
         column for column in rest if column not in others and column.numbers and not column.holds_times
     ]
-    weights = [column for column in numeric if column.last_word in vocabulary.WEIGHTS or len(numeric) == 1]
+    weights = [column for column in weights if column not in others] or numeric * (len(numeric) == 1)
     ends = f"column{node.index + 1}", f"column{others[0].index + 1}"
     options = replace(options, preferred=ends, weight=weights[0].index + 1 if weights else None)
     return ColumnPlan(place, names, options, sample, surveys=False, **facts)
