@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from dlinkpred.analysis.statistics import TABLE_1
 from dlinkpred.evaluation.results import Evaluation
@@ -140,20 +141,54 @@ def draw(
         return _add_legend(figure, handles)
 
 
-def draw_curves(evaluation: Evaluation) -> Figure:
-    """ROC and precision-recall curves of the best methods, in the first repeat."""
-    best = sorted(evaluation.summary(), key=lambda row: row["mean_rank"])[:MOST_CURVES]
+def headline_metrics(evaluation: Evaluation) -> list[str]:
+    """The one that the verdict tests, and two that are easy to read."""
+    easy = [name for name in ("hits_at_k", "precision", "recall_at_k") if name in evaluation.metrics]
+    return list(dict.fromkeys([evaluation.metric, *easy, "auc"]))[:3]
+
+
+def draw_ranking(evaluation: Evaluation) -> Figure:
+    """A bar for each method's mean, the best on top, with its 95% interval."""
+    rows, metrics = evaluation.ranking(), headline_metrics(evaluation)
     with _styled():
-        figure, (roc, precision) = _panels(2, 2)
-        roc.plot([0, 1], [0, 1], color="#999999", linestyle=":", linewidth=1)
+        figure = Figure((11, 0.9 + 0.34 * len(rows)), layout="constrained")
+        for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True), metrics):
+            means, widths = ([row[name] for row in rows] for name in (metric, f"{metric}_interval"))
+            colors = [
+                _look(place)["color"] if place < MOST_CURVES else "#aaaaaa" for place in range(len(rows))
+            ]
+            bars = axes.barh(
+                range(len(rows)), means, 0.6, xerr=widths if any(widths) else None, color=colors, capsize=3
+            )
+            axes.bar_label(bars, fmt="{:.3f}", padding=4)
+            axes.set_yticks(range(len(rows)), [printable(row["method"]) for row in rows])
+            axes.set(title=metric_name(metric, evaluation.protocol.k), ylim=(len(rows) - 0.5, -0.5))
+            axes.set_xlim(0, 1.22 * max(np.add(means, widths)) or 1)
+            axes.grid(visible=False, axis="y")
+        return figure
+
+
+def metric_name(metric: str, k: int) -> str:
+    return metric.replace("_at_k", f" at {k}").replace("_", " ")
+
+
+def draw_curves(evaluation: Evaluation) -> Figure:
+    """Precision and recall down the list of the best methods, in the first repeat.
+
+    On a sparse network all that matters lies in the list's first thousandth, so its length is on a log axis.
+    """
+    with _styled():
+        figure, (precision, recall) = _panels(2, 2, width=4.7)
         handles = {}
-        for place, row in enumerate(best):
+        for place, row in enumerate(evaluation.ranking()[:MOST_CURVES]):
             curves, color = evaluation.by_method[row["method"]][0].quality.curves, _look(place)["color"]
-            recall, precisions = curves["recall"], curves["precision"]
-            roc.plot([0, *curves["false_positive_rate"], 1], [0, *recall, 1], color=color)
-            # Steps, since the area is the average precision: a straight line across a tie would flatter it.
-            steps = precision.step([0, *recall], [precisions[0], *precisions], where="pre", color=color)
-            handles[row["method"]] = steps[0]
-        roc.set(title="ROC", xlabel="false positive rate", ylabel="recall")
-        precision.set(title="Precision and recall", xlabel="recall", ylabel="precision")
+            precision.plot(curves["depth"], curves["precision_at_depth"], color=color)
+            (handles[row["method"]],) = recall.plot(curves["depth"], curves["recall_at_depth"], color=color)
+        for axes, title in (
+            (precision, "Share of the list that is right"),
+            (recall, "Share of the test links found"),
+        ):
+            axes.set(title=title, xlabel="pairs from the top of the list", xscale="log", ylim=(0, None))
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         return _add_legend(figure, handles)

@@ -18,65 +18,13 @@ from dlinkpred.options.selection import SelectionOptions
 from dlinkpred.predictors.base import methods
 from dlinkpred.reports.best_rows import NODES, ROWS_A_NODE, TOP_ROWS, BestRows
 from dlinkpred.reports.html import write_page
+from dlinkpred.reports.paths import Drawing
 from dlinkpred.scoring.lift import POPULAR_BELOW
 from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.reasons import BATCH_BUDGET
 
 _PATHS = 3
 _DETAILS = ("lift", "popularity_only", "known_as", "reasons")
-_WIDTH, _MARGIN, _LANE = 560, 8, 30
-
-
-@dataclass(frozen=True)
-class Dot:
-    x: float
-    y: float
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class Line:
-    """From `start` to `end` in the link's own direction, if it has one."""
-
-    start: Dot
-    end: Dot
-    type: str
-    has_head: bool
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """A pair's paths, from its source on the left to its target on the right. They share their nodes."""
-
-    height: int
-    ends: tuple[Dot, Dot]
-    dots: list[Dot]
-    lines: list[Line]
-    words: list[str]
-    width: int = _WIDTH
-
-    @staticmethod
-    def of(routes: list[Route]) -> Drawing:
-        height = _LANE * len(routes) + _MARGIN
-        ends = Dot(_MARGIN, height / 2 + _MARGIN), Dot(_WIDTH - _MARGIN, height / 2 + _MARGIN)
-        names = [[str(label or node) for node, label in zip(each.ids, each.labels)] for each in routes]
-        dots: dict[tuple[Any, ...], Dot] = {}
-        lines: dict[Line, None] = {}
-        for lane, route in enumerate(routes):
-            length, along = len(route.arrows), [ends[0]]
-            for step in range(1, length):
-                # Two inner nodes stand apart, to leave room for long names.
-                x = _WIDTH * (0.5 if length == 2 else 0.27 if step == 1 else 0.73)
-                dot = Dot(round(x), _LANE * (lane + 0.5) + 1.5 * _MARGIN, names[lane][step])
-                along.append(dots.setdefault((x, route.tables[step], route.ids[step]), dot))
-            for start, end, written in zip(along, [*along[1:], ends[1]], route.arrows):
-                first, second = (end, start) if written.startswith("←") else (start, end)
-                lines[Line(first, second, written[1:-1], written[0] == "←" or written[-1] == "→")] = None
-        words = [
-            own[0] + "".join(f" {written} {name}" for written, name in zip(route.arrows, own[1:]))
-            for own, route in zip(names, routes)
-        ]
-        return Drawing(height, ends, list(dots.values()), list(lines), words)
 
 
 def _has_paths(model: Model) -> bool:
@@ -94,7 +42,7 @@ def _drawings(model: Model, top: pa.Table) -> list[Drawing | None]:
         for side, name in ((network.sources, "source"), (network.targets, "target"))
     )
     found = find_routes(model, rows, columns, _PATHS, BATCH_BUDGET)
-    return [Drawing.of(routes[:_PATHS]) if routes else None for routes, _ in found]
+    return [Drawing.of(routes[:_PATHS], network.target.name) if routes else None for routes, _ in found]
 
 
 def write_prediction_report(

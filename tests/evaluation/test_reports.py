@@ -132,9 +132,11 @@ def test_an_evaluation_report_has_spreads_curves_and_sweeps(links):
     methods = [dlinkpred.Katz(beta=0.001), dlinkpred.Katz(beta=0.01), "pa"]
     found = dlinkpred.evaluate(links, methods, repeats=2, report="page.html")
     shown = page()
+    assert shown.texts[shown.texts.index("Methods compared") + 2] == str(found.verdict())
     for row in found.summary():
+        assert row["description"] in shown.texts
         assert f"{row['auc']:.4f} ± {row['auc_spread']:.4f}" in shown.texts
-    assert {"ROC", "Precision and recall", "katz beta=0.01", "beta"} <= shown.drawn_texts()
+    assert {"aupr", "Share of the test links found", "katz beta=0.01", "beta"} <= shown.drawn_texts()
 
 
 def test_one_repeat_claims_no_spread(links):
