@@ -2,17 +2,16 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 lazy from matplotlib.figure import Figure
 
 from dlinkpred import storage
 from dlinkpred.evaluation.results import Evaluation
-from typing import Any
 from dlinkpred.evaluation.study import Row, Study
 from dlinkpred.reports.html import write_page
 lazy from dlinkpred.reports import figures
 lazy from dlinkpred.reports.figures import render
-
 
 _SWEPT = ("auc", "aupr", "precision")
 _MEANINGS = {

@@ -1,13 +1,12 @@
 """The page for someone who receives predictions: names first, what to expect, and why."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from dlinkpred import storage
-from dlinkpred.analysis.routes import Route, find_routes
+from dlinkpred.analysis.routes import find_routes
 from dlinkpred.analysis.statistics import sizes
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.engine.lazy import literal
