@@ -23,8 +23,8 @@ SESSION = re.compile(r"^```console\n\$ ((?:.*\\\n)*.*)\n((?s:.*?))^```", re.MULT
 _TIME_STAMP = re.compile(r"^\S+Z (compiling kernels.*\n)?", re.MULTILINE)
 _INTRODUCTION = """# API reference
 
-Every public name of `dlinkpred`. [python.md](python.md) shows them at work. `python docs/generate.py` writes this
-page from the docstrings."""
+Every public name of `dlinkpred`. [python.md](python.md) shows them at work.
+`python docs/generate.py` writes this page from the docstrings."""
 
 
 def _section(title: str, text: str) -> str:

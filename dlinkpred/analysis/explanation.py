@@ -15,7 +15,7 @@ from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import to_keys
 from dlinkpred.graph.links import ask_each
-from dlinkpred.scoring.lift import POPULAR_BELOW, Baseline
+from dlinkpred.scoring.lift import Baseline, is_popularity
 from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.names import find_node
 from dlinkpred.scoring.ranking import never_ranked
@@ -214,7 +214,7 @@ def explain_pair(model: Model, source: Any, target: Any) -> Explanation:
         source_labels=labels[0],
         target_labels=labels[1],
         lift=float(str(lift)),
-        popularity_only=bool(lift < POPULAR_BELOW),
+        popularity_only=bool(is_popularity(lift)),
         known_as=_known_as(model, row, column),
         routes=routes,
     )

@@ -11,6 +11,8 @@ LONGEST = 3
 OWN_LINK = 0
 """The move along the relation to predict. From a pair's source to its target, it is no reason."""
 _FEWEST_STEPS = 16
+_HUB_SHARE, _FILLING_SHARE = 32, 8
+"""The budget over these is the most for one neighbour, and for filling up a short list."""
 
 
 class Steps(NamedTuple):
@@ -50,15 +52,16 @@ class Reach(NamedTuple):
 
 
 @helper
-def _spread(steps: Steps, reach: Reach, source: int, avoided: int, budget: int) -> tuple[int, float, float]:
-    """Fills `reach`. Returns the number of entries in `touched`, and the highest weight at each distance.
-
-    Each neighbour may use an equal share of what is left of the budget. Hubs come last, and get the rest.
+def _spread(
+    steps: Steps, reach: Reach, source: int, avoided: int, budget: int
+) -> tuple[int, float, float, bool]:
+    """Fills `reach`. Returns its number of `touched` nodes, the highest weight at each distance, and
+    whether any link was left out. Each neighbour may use an equal share of what is left of the budget.
     """
     indptr, nodes, moves, strengths, _, preferences, _ = steps
     weights, ways, counts, touched = reach
     stop = min(indptr[source + 1], indptr[source] + budget // _FEWEST_STEPS)
-    size, best_near, best_far = 0, 0.0, 0.0
+    size, best_near, best_far, most, is_cut = 0, 0.0, 0.0, budget // _HUB_SHARE, False
     for first in range(indptr[source], stop):
         near = np.uint32(nodes[first])
         if near == avoided:
@@ -70,7 +73,8 @@ def _spread(steps: Steps, reach: Reach, source: int, avoided: int, budget: int) 
         counts[0, near] += 1
         if weight > weights[0, near]:
             weights[0, near], ways[0, near] = weight, first
-        taken = min(indptr[near + 1] - indptr[near], budget // (stop - first))
+        taken = min(indptr[near + 1] - indptr[near], budget // (stop - first), most)
+        is_cut |= taken < indptr[near + 1] - indptr[near]
         budget -= taken
         for second in range(np.uint64(indptr[near]), np.uint64(indptr[near] + taken)):
             far = np.uint32(nodes[second])
@@ -82,7 +86,7 @@ def _spread(steps: Steps, reach: Reach, source: int, avoided: int, budget: int) 
                 if onward > weights[1, far]:
                     weights[1, far], ways[1, far], ways[2, far] = onward, first, second
                     best_far = max(best_far, onward)
-    return size, best_near, best_far
+    return size, best_near, best_far, is_cut
 
 
 @inlined
@@ -119,18 +123,30 @@ def _route(steps: Steps, first: int, second_move: int, node: int, third_move: in
 
 
 @helper
-def _fill_up(steps: Steps, reach: Reach, paths: Paths, pair: int, target: int, budget: int) -> None:
-    """Where few of the target's links end a path of three, try the other ways to those links too."""
-    for last in range(steps.indptr[target], min(steps.indptr[target + 1], steps.indptr[target] + budget)):
-        far, move = np.int64(steps.nodes[last]), steps.opposites[steps.moves[last]]
-        if reach.counts[1, far] < 2:
+def _fill_up(
+    steps: Steps, reach: Reach, paths: Paths, pair: int, source: int, target: int, budget: int, is_cut: bool
+) -> None:
+    """Where few paths of three were found, look two steps back from the target.
+
+    That finds other ways to the same last link, and those through a hub whose links were cut short.
+    """
+    indptr, nodes, moves, strengths, opposites, preferences, _ = steps
+    weights, ways, counts, _ = reach
+    for last in range(indptr[target], min(indptr[target + 1], indptr[target] + budget)):
+        far, move = np.int64(nodes[last]), opposites[moves[last]]
+        if far == source or not (is_cut or counts[1, far] > 1):
             continue
-        strength = np.float64(steps.strengths[last]) * steps.preferences[move]
-        for back in range(steps.indptr[far], min(steps.indptr[far + 1], steps.indptr[far] + budget)):
-            near, middle = steps.nodes[back], steps.opposites[steps.moves[back]]
-            weight = reach.weights[0, near] * steps.strengths[back] * steps.preferences[middle] * strength
-            if weight > paths.weights[pair, 2, -1] and near != steps.nodes[reach.steps[1, far]]:
-                _enter(paths, pair, 2, weight, _route(steps, reach.steps[0, near], middle, far, move))
+        strength = np.float64(strengths[last]) * preferences[move]
+        listed = nodes[ways[1, far]] if counts[1, far] else -1
+        taken = min(indptr[far + 1] - indptr[far], budget)
+        for back in range(indptr[far], indptr[far] + taken):
+            near, middle = nodes[back], opposites[moves[back]]
+            weight = weights[0, near] * strengths[back] * preferences[middle] * strength
+            if weight > paths.weights[pair, 2, -1] and near != listed:
+                _enter(paths, pair, 2, weight, _route(steps, ways[0, near], middle, far, move))
+        budget -= taken
+        if not budget or (is_cut and paths.weights[pair, 2, -1] > 0):
+            return
 
 
 @helper
@@ -158,7 +174,7 @@ def strongest_paths(
         np.zeros((2, size), np.int32),
         np.empty(2 * size + 1, np.int32),
     )
-    touched, best_near, best_far, spread_from, avoided = 0, 0.0, 0.0, -1, -1
+    touched, best_near, best_far, is_cut, spread_from, avoided = 0, 0.0, 0.0, False, -1, -1
     for pair in range(len(sources)):
         source, target = sources[pair], targets[pair]
         is_reused = source == spread_from and avoided < 0
@@ -170,7 +186,7 @@ def strongest_paths(
                 reach.weights[0, node] = reach.weights[1, node] = 0
                 reach.counts[0, node] = reach.counts[1, node] = 0
             spread_from, avoided = source, target if is_neighbour else -1
-            touched, best_near, best_far = _spread(steps, reach, source, avoided, budget)
+            touched, best_near, best_far, is_cut = _spread(steps, reach, source, avoided, budget)
         highest = best_near if steps.has_short_paths else 0.0, best_far
         last, stop = steps.indptr[target] - 1, min(steps.indptr[target + 1], steps.indptr[target] + budget)
         while True:
@@ -197,4 +213,4 @@ def strongest_paths(
                 middle = np.int64(steps.moves[reach.steps[2, node]])
                 _enter(paths, pair, 2, weight, _route(steps, reach.steps[1, node], middle, node, move))
         if paths.weights[pair, 2, -1] == 0:
-            _fill_up(steps, reach, paths, pair, target, budget)
+            _fill_up(steps, reach, paths, pair, source, target, budget // _FILLING_SHARE, is_cut)

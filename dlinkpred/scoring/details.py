@@ -17,7 +17,7 @@ from dlinkpred.graph.web import Web, web_of
 from dlinkpred.io.output import Part
 from dlinkpred.options.selection import SelectionOptions
 from dlinkpred.scoring import ranking, reasons
-from dlinkpred.scoring.lift import POPULAR_BELOW, Baseline, estimate_baseline
+from dlinkpred.scoring.lift import Baseline, estimate_baseline, is_popularity
 from dlinkpred.scoring.scores import Scores
 
 POPULARITY, NO_PATH = "popularity alone", "no short path"
@@ -34,7 +34,7 @@ def _scored_pairs(part: Part, sources: Ids, targets: Ids) -> tuple[np.ndarray, n
 
 def _lift_columns(baseline: Baseline, keys: np.ndarray, scores: np.ndarray) -> Columns:
     lift = baseline.lift(scores, *from_keys(keys))
-    return {"lift": to_arrow(lift), "popularity_only": to_arrow(lift < POPULAR_BELOW)}
+    return {"lift": to_arrow(lift), "popularity_only": to_arrow(is_popularity(lift))}
 
 
 def _type_column(names: tuple[str, ...], held: list[np.ndarray]) -> Columns:

@@ -21,6 +21,11 @@ _FEWEST_ROWS, _MOST_ROWS = 2, 48
 _ROUNDS = 50
 
 
+def is_popularity(lift: np.ndarray) -> np.ndarray:
+    """A pair without a positive score rests on nothing at all."""
+    return np.asarray((lift > 0) & (lift < POPULAR_BELOW))
+
+
 @dataclass(frozen=True, eq=False)
 class Baseline(Bundle):
     """What the degrees predict for a pair is the product of its row's and its column's factor."""

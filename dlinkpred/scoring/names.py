@@ -91,7 +91,9 @@ def _read_names(network: Network, given: Any) -> pa.Array:
             raise InputError(f"{name_of(given)} holds no ids")
         return names
     is_one = isinstance(given, str) or not (hasattr(given, "__iter__") or hasattr(given, "to_pylist"))
-    return read_ids([given] if is_one else given)
+    if not len(names := read_ids([given] if is_one else given)) and is_one:
+        raise InputError(f"{option('nodes')} is empty")
+    return names
 
 
 def _none_found(network: Network, given: Any, names: pa.Array, sides: list[str]) -> InputError:

@@ -189,6 +189,8 @@ class Request:
         return noting_no_rows([named(network, ranked, self.flipped)], lambda: self._why_no_rows(skipped))
 
     def _why_no_rows(self, skipped: Links) -> str:
+        if not len(self.rows):
+            return "no node was given"
         by_block = np.split(self.rows, np.searchsorted(self.rows, skipped.bounds[1:-1]))
         free = sum(compute([task(_count_free_pairs, *both) for both in zip(skipped.blocks, by_block)]))
         if not free:

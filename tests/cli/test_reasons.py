@@ -4,10 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
+from distributed import Client
 
 import dlinkpred
 from dlinkpred.graph.relations import Relation
-from tests.networks import all_scores, connected_matrix, cut_small, links_of_rows, network_of
+from tests.networks import all_scores, connected_matrix, cut_small, links_of_rows, network_of, rich_network
 
 
 def path_weights(matrix, kind, row, column):
@@ -74,6 +75,20 @@ def test_a_pairs_details_do_not_depend_on_the_selection(monkeypatch):
         assert again["reasons"].to_pylist() == ranked["reasons"].to_pylist()
 
 
+def test_a_path_through_a_hub_is_found_from_the_target(monkeypatch):
+    monkeypatch.setattr("dlinkpred.scoring.reasons.BATCH_BUDGET", 64)
+    model = dlinkpred.L3().fit([*((f"fan{number}", "hub") for number in range(99)), ("fan50", "rare")])
+    (text,) = model.top_k(1, nodes="fan7", reasons=3)["reasons"].to_pylist()
+    assert text.removeprefix("popularity alone; ") == "fan7 — hub — fan50 — rare"
+
+
+def test_a_pair_without_a_path_says_so():
+    table = dlinkpred.predict([("a", "x"), ("b", "y")], method="l3", pairs=[("a", "y")], reasons=1)
+    assert table.select(["popularity_only", "reasons"]).to_pylist() == [
+        {"popularity_only": False, "reasons": "no short path"}
+    ]
+
+
 def test_a_node_without_links_is_explained_through_side_relations():
     network = network_of(np.array([[1, 0], [0, 1], [0, 0]], bool), "bipartite")
     genes = dlinkpred.read([("x", "BRCA1"), ("x", "TP53")]).targets
@@ -136,3 +151,19 @@ def test_ranking_by_lift_equals_sorting_everything(kind, choice, monkeypatch):
     found = dlinkpred.score(model, rank_by="lift", min_score=least, **choice)
     for column in ("lift", "score"):
         np.testing.assert_allclose(found[column], expected[column], rtol=1e-6)
+
+
+def test_a_cluster_gives_the_same_details(monkeypatch):
+    cut_small(monkeypatch)
+
+    def results():
+        model = dlinkpred.MFRNS(epochs=2).fit(rich_network("bipartite")[0])
+        frame = dlinkpred.score(
+            model, top_k=2, per="target", rank_by="lift", reasons=2, as_dask=True
+        ).compute()
+        explained = dlinkpred.explain(model, "s00001", "t00002")
+        return frame.to_dict("records"), str(explained), model.similar(), model.embeddings()
+
+    embedded = results()
+    with Client(processes=False, n_workers=2, dashboard_address=None, host="127.0.0.1", protocol="tcp"):
+        assert results() == embedded
