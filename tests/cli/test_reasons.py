@@ -153,6 +153,20 @@ def test_ranking_by_lift_equals_sorting_everything(kind, choice, monkeypatch):
         np.testing.assert_allclose(found[column], expected[column], rtol=1e-6)
 
 
+def test_autos_known_links_and_new_sources_have_details():
+    model = dlinkpred.Auto().fit(network_of(connected_matrix("bipartite"), "bipartite"))
+    known = dlinkpred.explain(model, "s00000", "t00000")
+    assert known.known and known.score == pytest.approx(
+        model.pairs([("s00000", "t00000")])["score"][0].as_py()
+    )
+    assert known.score > 0
+    extended = model.with_new_links([("newcomer", "t00000"), ("newcomer", "t00001")])
+    table = dlinkpred.score(extended, top_k=5, rank_by="lift", reasons=1)
+    lifts = table["lift"].to_pylist()
+    assert len(lifts) == 5 and lifts == sorted(lifts, reverse=True)
+    assert all("newcomer — t0000" in text for text in table["reasons"].to_pylist())
+
+
 def test_a_cluster_gives_the_same_details(monkeypatch):
     cut_small(monkeypatch)
 

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import matplotlib.image
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import dlinkpred
@@ -137,6 +138,20 @@ def test_an_evaluation_report_has_spreads_curves_and_sweeps(links):
         assert row["description"] in shown.texts
         assert f"{row['auc']:.4f} ± {row['auc_spread']:.4f}" in shown.texts
     assert {"aupr", "Share of the test links found", "katz beta=0.01", "beta"} <= shown.drawn_texts()
+
+
+def test_autos_report_says_how_many_to_expect_right(links):
+    table = dlinkpred.predict(links, top_pairs=30, report="page.html")
+    assert f"{sum(table['score'].to_pylist()):.0f} of the 30" in page().texts
+
+
+def test_labels_and_types_stay_text_in_drawings():
+    rows = [("a", "x", "is"), ("b", "x", MARKUP), ("b", "y", "is"), ("c", "x", "is"), ("c", "y", "is")]
+    table = pa.table(dict(zip(("source", "target", "type"), zip(*rows))) | {"name": [MARKUP] * 5})
+    dlinkpred.predict(table, method="l3", type="type", predict="is", target_label="name", report="page.html")
+    shown = page()
+    assert f"a —is→ {MARKUP} ←{MARKUP}— b —is→ {MARKUP}" in shown.texts
+    assert "svg" in shown.tags and {"script", "img"}.isdisjoint(shown.tags)
 
 
 def test_one_repeat_claims_no_spread(links):
