@@ -1,4 +1,4 @@
-"""Renews what the docs take from the code: `python docs/generate.py`.
+"""Renews what the docs take from the code: `python docs/generate.py [--reference | PAGE…]`.
 
 That is reference.md, from the docstrings, and the output under each command of the guide.
 """
@@ -94,5 +94,6 @@ def renewed(page: Path) -> str:
 
 if __name__ == "__main__":
     (DOCS / "reference.md").write_text(reference(), "utf-8")
-    for page in [] if "--reference" in sys.argv else GUIDE:
-        page.write_text(renewed(page), "utf-8")
+    if sys.argv[1:] != ["--reference"]:
+        for page in list(map(Path, sys.argv[1:])) or GUIDE:
+            page.write_text(renewed(page), "utf-8")
