@@ -1,5 +1,6 @@
 """The command as a real process: its streams, imports and signals."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -96,7 +97,9 @@ def test_a_signal_ends_a_long_run_and_leaves_the_old_output(endless, sent, code)
     Path("out.csv").write_text("old")
     # A shell that runs the tests in the background ignores SIGINT, and children inherit that.
     ignored = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with subprocess.Popen([*endless, "-o", "out.csv"], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*endless, "-o", "out.csv", "--summary", "run.json"], stderr=subprocess.PIPE, text=True
+    ) as process:
         signal.signal(signal.SIGINT, ignored)
         try:
             assert any(" read hard.csv" in line for line in process.stderr)
@@ -108,5 +111,6 @@ def test_a_signal_ends_a_long_run_and_leaves_the_old_output(endless, sent, code)
             assert process.wait(300) == code
         finally:
             process.kill()
-    assert sorted(path.name for path in Path().iterdir()) == ["hard.csv", "out.csv", "shop.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["hard.csv", "out.csv", "run.json", "shop.csv"]
+    assert json.loads(Path("run.json").read_text())["status"] == "interrupted"
     assert Path("out.csv").read_text() == "old"
