@@ -32,7 +32,7 @@ def table_of(rows: list[dict[str, Any]]) -> pa.Table:
     return pa.table({key: [row.get(key) for row in rows] for key in keys})
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Evaluation(Tabular):
     """What `evaluate` found. As text, it is the protocol, the methods side by side, and a verdict.
 

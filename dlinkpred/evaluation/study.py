@@ -28,7 +28,7 @@ class Cell:
         return {"network": self.network, "training_fraction": hidden and round(1 - hidden, 12)}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Study(Tabular):
     """What a job over several networks or training fractions found.
 

@@ -39,6 +39,9 @@ def files(tmp_path, monkeypatch):
     ]
     Path("links.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in pairs))
     Path("later.csv").write_text("source,target\n" + "".join(f"drug{n},ill{n + 5}\n" for n in range(1, 25)))
+    days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(90, size=len(rows))
+    messages = "".join(f"p{row},p{column},{day}\n" for (row, column), day in zip(rows, days))
+    Path("messages.csv").write_text(f"source,target,time\n{messages}")
     ratings = "".join(f"{row},{column},{3.5 + (row + column) % 4 / 2}\n" for row, column in rows)
     Path("ratings.csv").write_text(f"userId,movieId,rating\n{ratings}")
     evidence = ["therapeutic", "therapeutic", "marker/mechanism"]

@@ -3,7 +3,6 @@
 import networkx as nx
 import numpy as np
 import pytest
-from IPython.lib.pretty import pretty
 from scipy import stats
 
 import dlinkpred
@@ -19,7 +18,7 @@ def test_the_p_value_is_that_of_the_corrected_resampled_t_test():
     verdict = found.verdict()
     assert (verdict.best, verdict.runner_up) == ("ra", "cn")
     assert (verdict.lead, verdict.p_value) == pytest.approx((leads.mean(), 2 * stats.t.sf(statistic, 5)))
-    assert pretty(found) == str(found) and str(found).endswith(str(verdict))
+    assert "ra is best" in found._repr_html_() and str(found).endswith(str(verdict))
 
 
 def test_two_seeds_of_one_method_are_seldom_called_different():
