@@ -20,13 +20,14 @@ from dlinkpred.evaluation.holdouts import Holdout
 from dlinkpred.evaluation.listed import listed_scores, scored_pairs
 from dlinkpred.evaluation.protocol import Protocol
 from dlinkpred.evaluation.saved_splits import require_same_split
-from dlinkpred.graph import arrow
 from dlinkpred.graph.ids import Ids, to_numpy
 from dlinkpred.graph.keys import LinkList
 from dlinkpred.graph.network import Network
 from dlinkpred.io.pairs import open_pairs_of
 from dlinkpred.io.pieces import map_pieces
 from dlinkpred.io.readers import LinkRows, Source
+from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.values import as_numbers
 from dlinkpred.io.reading import name_of
 from dlinkpred.options.testing import SPLIT_NUMBER
 from dlinkpred.predictors.base import Findings, Method
@@ -36,7 +37,6 @@ type IdentityOfSplit = Callable[[int], str]
 
 _MOST_FUNCTION_PAIRS = 50_000_000
 _BYTES_A_FUNCTION_PAIR = 100
-_NO_SCORE = r"(?i)^\s*(|na|nan|null|none)\s*$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +118,10 @@ class Function(Contender):
 def _read_scores(
     rows: LinkRows, sources: Ids, targets: Ids, same_nodes: bool, symmetric: bool, name: str
 ) -> tuple[LinkList, int]:
-    values = rows.table["score"]
-    if arrow.is_text(values):
-        values = arrow.null_where(
-            pc.match_substring_regex(values, _NO_SCORE), pc.utf8_trim_whitespace(values)
-        )
     try:
-        values = values.cast(pa.float64(), safe=False)
-    except pa.ArrowException as error:
-        raise InputError(f"{name}: the column score must hold numbers ({error})") from None
+        values = as_numbers(rows.table["score"], "score").cast(pa.float64(), safe=False)
+    except RowError as error:
+        raise InputError(f"{name}: {error.cause}") from None
     scores = np.where(to_numpy(pc.is_null(values), np.uint8), np.nan, to_numpy(values, np.float64))
     keys, is_unknown = pair_keys(rows.table, sources, targets, same_nodes)
     return scored_pairs(keys, scores, symmetric), int(is_unknown.sum())

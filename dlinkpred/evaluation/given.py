@@ -22,7 +22,8 @@ from dlinkpred.io.readers import LinkRows
 from dlinkpred.io.reading import name_of
 from dlinkpred.metrics.labelled import UNKNOWN, LabelledPairs
 
-_YES, _NO = r"\+?1(\.0*)?|(?i:true|yes)", r"-?0(\.0*)?|-1(\.0*)?|(?i:false|no)"
+_WHOLE = r"([.,]0*)?([eE][-+]?0+)?"
+_YES, _NO = rf"\+?1{_WHOLE}|(?i:true|yes|pos|positive)", rf"(-?0|-1){_WHOLE}|(?i:false|no|neg|negative)"
 _BYTES_A_PAIR = 64
 
 

@@ -74,10 +74,11 @@ def _project(links: Any, targets: Embedding, scales: tuple[np.ndarray, np.ndarra
 
 
 class EASE(GraphMethod):
-    """Steck's shallow autoencoder: B W, where W is the ridge regression of each target on the others.
+    """Steck's shallow autoencoder: learns which targets go together.
 
-    With P = (BᵀB + λI)⁻¹, Wᵢⱼ = −Pᵢⱼ/Pⱼⱼ and Wⱼⱼ = 0. The exponents weigh the links before the regression,
-    and the scores are scaled back. In a unipartite network a pair gets the mean of its two directions.
+    The score is B W, where W is the ridge regression of each target on the others. With P = (BᵀB + λI)⁻¹,
+    Wᵢⱼ = −Pᵢⱼ/Pⱼⱼ and Wⱼⱼ = 0. The exponents weigh the links before the regression, and the scores are
+    scaled back. In a unipartite network a pair gets the mean of its two directions.
 
     Examples
     --------

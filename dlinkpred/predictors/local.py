@@ -40,10 +40,10 @@ class LocalIndex(Index, GraphMethod):
 
 
 class CN(LocalIndex):
-    """Common neighbours: CN = |Γx ∩ Γy|.
+    """Common neighbours: counts the nodes that both ends link to.
 
-    Γx is the set of x's neighbours. In a bipartite network, CN counts the inner nodes of the paths of
-    length three from x to y.
+    The score is CN = |Γx ∩ Γy|. Γx is the set of x's neighbours. In a bipartite network, CN counts the
+    inner nodes of the paths of length three from x to y.
 
     Examples
     --------
@@ -57,10 +57,10 @@ class CN(LocalIndex):
 
 
 class AA(LocalIndex):
-    """Adamic-Adar: Σ 1/log dz.
+    """Adamic-Adar: counts common neighbours, each for somewhat less the more links it has.
 
-    z runs over the common neighbours of x and y, and dz is its degree.
-    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+    The score is Σ 1/log dz. z runs over the common neighbours of x and y, and dz is its degree. In a
+    bipartite network, z runs over the inner nodes of the paths of length three from x to y.
 
     Examples
     --------
@@ -77,10 +77,10 @@ class AA(LocalIndex):
 
 
 class RA(LocalIndex):
-    """Resource allocation: Σ 1/dz.
+    """Resource allocation: counts common neighbours, each for less the more links it has.
 
-    z runs over the common neighbours of x and y, and dz is its degree.
-    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+    The score is Σ 1/dz. z runs over the common neighbours of x and y, and dz is its degree. In a bipartite
+    network, z runs over the inner nodes of the paths of length three from x to y.
 
     Examples
     --------
@@ -97,10 +97,11 @@ class RA(LocalIndex):
 
 
 class CRA(RA):
-    """Resource allocation in the local community: Σ (z's links to other inner nodes)/dz.
+    """Resource allocation in the local community: favours common neighbours that link to each other.
 
-    z runs over the common neighbours of x and y, and dz is its degree.
-    In a bipartite network, z runs over the inner nodes of the paths of length three from x to y.
+    The score is Σ (z's links to other inner nodes)/dz. z runs over the common neighbours of x and y, and dz
+    is its degree. In a bipartite network, z runs over the inner nodes of the paths of length three from x
+    to y.
 
     Examples
     --------
@@ -116,8 +117,9 @@ class CRA(RA):
 
 
 class CH2(LocalIndex):
-    """Cannistraci-Hebb: an inner node weighs (1 + links inside the local community)/(1 + links out of it).
+    """Cannistraci-Hebb: favours common neighbours whose other links stay among themselves.
 
+    An inner node weighs (1 + links inside the local community)/(1 + links out of it).
     The local community is the pair's inner nodes; links to the pair itself count as neither. The score
     is the sum of those weights over the common neighbours. In a bipartite network it is the sum, over the
     paths of length three, of the geometric mean of the two inner nodes' weights.
@@ -136,10 +138,10 @@ class CH2(LocalIndex):
 
 
 class Jaccard(LocalIndex):
-    """Jaccard's index: CN/|Γx ∪ Γy|.
+    """Jaccard's index: the share of the two ends' neighbours that are common.
 
-    Γx is the set of x's neighbours, and CN the number of common ones. In a bipartite network, CN counts
-    the inner nodes of the paths of length three, and is divided by dx + dy.
+    The score is CN/|Γx ∪ Γy|. Γx is the set of x's neighbours, and CN the number of common ones. In a
+    bipartite network, CN counts the inner nodes of the paths of length three, and is divided by dx + dy.
 
     Examples
     --------
@@ -159,9 +161,10 @@ class _ScaledByDegrees(LocalIndex):
 
 
 class Salton(_ScaledByDegrees):
-    """Salton's cosine: CN/√(dx dy).
+    """Salton's cosine: common neighbours, against the geometric mean of the two degrees.
 
-    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+    The score is CN/√(dx dy). CN is the number of common neighbours of x and y, and dx and dy are their
+    degrees.
 
     Examples
     --------
@@ -176,9 +179,10 @@ class Salton(_ScaledByDegrees):
 
 
 class Sorenson(_ScaledByDegrees):
-    """Sørensen's index: 2 CN/(dx + dy).
+    """Sørensen's index: common neighbours, against the mean of the two degrees.
 
-    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+    The score is 2 CN/(dx + dy). CN is the number of common neighbours of x and y, and dx and dy are their
+    degrees.
 
     Examples
     --------
@@ -193,9 +197,10 @@ class Sorenson(_ScaledByDegrees):
 
 
 class HPI(_ScaledByDegrees):
-    """Hub promoted: CN/min(dx, dy).
+    """Hub promoted: the share of the quieter end's neighbours that are common.
 
-    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+    The score is CN/min(dx, dy). CN is the number of common neighbours of x and y, and dx and dy are their
+    degrees.
 
     Examples
     --------
@@ -210,9 +215,10 @@ class HPI(_ScaledByDegrees):
 
 
 class HDI(_ScaledByDegrees):
-    """Hub depressed: CN/max(dx, dy).
+    """Hub depressed: the share of the busier end's neighbours that are common.
 
-    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+    The score is CN/max(dx, dy). CN is the number of common neighbours of x and y, and dx and dy are their
+    degrees.
 
     Examples
     --------
@@ -227,9 +233,10 @@ class HDI(_ScaledByDegrees):
 
 
 class LHN(_ScaledByDegrees):
-    """Leicht-Holme-Newman: CN/(dx dy).
+    """Leicht-Holme-Newman: common neighbours, against the number that the degrees would give.
 
-    CN is the number of common neighbours of x and y, and dx and dy are their degrees.
+    The score is CN/(dx dy). CN is the number of common neighbours of x and y, and dx and dy are their
+    degrees.
 
     Examples
     --------
@@ -248,9 +255,10 @@ def _degree_product(source_degrees: np.ndarray, target_degrees: np.ndarray) -> S
 
 
 class PA(Index):
-    """Preferential attachment: dx dy.
+    """Preferential attachment: pairs the nodes that have the most links.
 
-    dx and dy are the two degrees: in a directed network, the source's out-degree and the target's in-degree.
+    The score is dx dy. dx and dy are the two degrees: in a directed network, the source's out-degree and
+    the target's in-degree.
 
     Examples
     --------

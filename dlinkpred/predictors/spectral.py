@@ -43,9 +43,10 @@ def _factors(graph: Graph, left: np.ndarray, right: np.ndarray) -> Factors:
 
 
 class LHNII(GraphMethod):
-    """Global Leicht-Holme-Newman: D⁻¹(I − phi A/λ₁)⁻¹D⁻¹.
+    """Global Leicht-Holme-Newman: walks of all lengths, against the number that the degrees would give.
 
-    A is the adjacency matrix, λ₁ its largest eigenvalue, and D the diagonal matrix of the degrees.
+    The score is D⁻¹(I − phi A/λ₁)⁻¹D⁻¹. A is the adjacency matrix, λ₁ its largest eigenvalue, and D the
+    diagonal matrix of the degrees.
 
     Examples
     --------
@@ -79,9 +80,10 @@ class LHNII(GraphMethod):
 
 
 class ACT(GraphMethod):
-    """Average commute time: 1/(L⁺xx + L⁺yy − 2L⁺xy), and 0 across components.
+    """Average commute time: how soon a random walk gets from one node to the other and back.
 
-    L⁺ is the pseudoinverse of the Laplacian, so the score is 1 over the resistance distance.
+    The score is 1/(L⁺xx + L⁺yy − 2L⁺xy), and 0 across components. L⁺ is the pseudoinverse of the Laplacian,
+    so the score is 1 over the resistance distance.
 
     Examples
     --------
@@ -154,10 +156,10 @@ def _mean_factors(graph: Graph, bases: list[tuple[np.ndarray, np.ndarray]]) -> S
 
 
 class SPM(Method):
-    """Structural perturbation: the mean of X diag(XᵀAX) Xᵀ, with X from a thinned network.
+    """Structural perturbation: rebuilds the network from the eigenvectors of thinned copies of it.
 
-    A is the adjacency matrix. Each replica removes a share `eta` of the links, and X holds the
-    eigenvectors of the rest.
+    The score is the mean of X diag(XᵀAX) Xᵀ, with X from a thinned network. A is the adjacency matrix. Each
+    replica removes a share `eta` of the links, and X holds the eigenvectors of the rest.
 
     Examples
     --------

@@ -64,8 +64,9 @@ def _weighted_fit(similarity: list[_Blocks], own: np.ndarray, other: np.ndarray)
 
 
 class SRNMF(GraphMethod):
-    """Minimizes ½ Σ (1 + gamma S)(B − XY)² + ½ regularization (‖X‖² + ‖Y‖²), for an index S in [0, 1].
+    """A non-negative factorization that cares more for the pairs that a local index finds similar.
 
+    It minimizes ½ Σ (1 + gamma S)(B − XY)² + ½ regularization (‖X‖² + ‖Y‖²), for an index S in [0, 1].
     B is the matrix of links, X and Y are non-negative, and the score is XY. In a directed network B keeps
     its direction, and S is the index of the undirected network. It is a baseline of the paper below.
 

@@ -47,9 +47,10 @@ def _steps_until_negligible(ratio: float) -> float:
 
 
 class LP(Index, GraphMethod):
-    """Local paths: A² + epsilon A³.
+    """Local paths: counts the paths of length two, and for much less those of length three.
 
-    A is the adjacency matrix. A bipartite pair has no paths of length two, so only the second term is left.
+    The score is A² + epsilon A³. A is the adjacency matrix. A bipartite pair has no paths of length two, so
+    only the second term is left.
 
     Examples
     --------
@@ -99,10 +100,10 @@ class L3(Index, GraphMethod):
 
 
 class RWR(Index, GraphMethod):
-    """Random walk with restart: qxy + qyx.
+    """Random walk with restart: how often a walker who keeps returning to one end visits the other.
 
-    qxy is the share of its time that a walker spends at y, if at each step it jumps back to x with the
-    chance `restart`, and else moves to a random neighbour.
+    The score is qxy + qyx. qxy is the share of its time that a walker spends at y, if at each step it jumps
+    back to x with the chance `restart`, and else moves to a random neighbour.
 
     Examples
     --------
@@ -167,10 +168,10 @@ def _solve_series(graph: Graph, weight: float, power: int, scale: float) -> Scor
 
 
 class Katz(_PowerSeries):
-    """Katz's index: (I − beta A)⁻¹ − I.
+    """Katz's index: counts the walks between two nodes, the longer ones for less.
 
-    A is the adjacency matrix, and λ₁ its largest eigenvalue. While beta < 1/λ₁, this is the sum of
-    betaᵗ over all walks from x to y, of any length t.
+    The score is (I − beta A)⁻¹ − I. A is the adjacency matrix, and λ₁ its largest eigenvalue. While beta <
+    1/λ₁, this is the sum of betaᵗ over all walks from x to y, of any length t.
 
     Examples
     --------
@@ -190,10 +191,10 @@ class Katz(_PowerSeries):
 
 
 class TSCN(_PowerSeries):
-    """Transferred common neighbours: (I − epsilon A²)⁻¹A².
+    """Transferred common neighbours: common neighbours, passed on along chains of similar nodes.
 
-    A is the adjacency matrix, and λ₁ its largest eigenvalue. While epsilon < 1/λ₁², this is the sum
-    A² + epsilon A⁴ + epsilon² A⁶ and so on.
+    The score is (I − epsilon A²)⁻¹A². A is the adjacency matrix, and λ₁ its largest eigenvalue. While
+    epsilon < 1/λ₁², this is the sum A² + epsilon A⁴ + epsilon² A⁶ and so on.
 
     Examples
     --------

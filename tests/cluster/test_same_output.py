@@ -9,6 +9,7 @@ import time
 import dask
 import distributed
 import numpy as np
+import pandas as pd
 import pytest
 import sparse
 
@@ -202,3 +203,26 @@ def test_the_embedded_default_opens_no_port_and_starts_no_process(network, tmp_p
     command = [sys.executable, "-c", _WATCHED, "predict", network, *MF, "-o", tmp_path / "out.csv"]
     ran = subprocess.run(command, capture_output=True, text=True, env=environment())
     assert ran.stdout == "0 [] [] [] False\n", ran.stderr
+
+
+@pytest.mark.parametrize("repeats", [1, 3], ids=["splits take turns", "a split is a task"])
+@pytest.mark.parametrize("way", ["time", "nodes", "labelled pairs", "scores"])
+def test_evaluate_anyones_method_on_any_split(cluster, monkeypatch, tmp_path, way, repeats):
+    monkeypatch.undo()
+    pairs = names(
+        "bipartite", *np.random.default_rng(0).permutation(np.argwhere(connected_matrix("bipartite"))).T
+    )
+    table = pd.DataFrame(pairs, columns=["source", "target"]).assign(time=range(len(pairs)))
+    links, later = table[:-40], table[-40:].assign(label=[0, 1] * 20, score=range(1, 41))
+    options = {"split": way} if way in ("time", "nodes") else {"test": later}
+    if way == "scores":
+        options |= {"scores": {"mine": later}, "save_splits": tmp_path}
+
+    def figures(**where):
+        with dlinkpred.execution(**where):
+            methods = ["l3", lambda graph, source, target: graph.degree(target)]
+            found = dlinkpred.evaluate(links, methods, time="time", repeats=repeats, **options)
+        return found.to_table().drop_columns("seconds")
+
+    assert figures(scheduler=cluster.address) == figures(threads=1)
+    assert cluster.take_ran()

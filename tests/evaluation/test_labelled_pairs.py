@@ -58,3 +58,10 @@ def test_common_neighbours_on_ddi_gives_the_leaderboards_figure(shared):
     task = shared / "data/tasks/ddi"
     found = dlinkpred.evaluate(task / "train.tsv.gz", "cn", kind="unipartite", test=task / "pairs.tsv.gz")
     assert round(found.summary()[0]["hits_at_k"], 4) == 0.1773
+
+
+@pytest.mark.parametrize("labels", [("1.00e+00", "0.00e+00"), ("TRUE", "FALSE"), ("1", "-1"), ("pos", "neg")])
+def test_labels_as_programs_spell_them(tmp_path, labels):
+    (tmp_path / "pairs.csv").write_text("source,target,Label\nb,y,{}\nb,z,{}\n".format(*labels))
+    found = dlinkpred.evaluate(LINKS, "l3", test=tmp_path / "pairs.csv")
+    assert (found.runs[0].test_links, found.summary()[0]["mrr"]) == (1, 1)
