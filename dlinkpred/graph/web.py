@@ -15,7 +15,7 @@ from dlinkpred.graph.blocks import Block, running_sum, to_keys
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.network import Network
 
-_BYTES_A_STEP = 60
+_BYTES_A_STEP = 40
 _OLDEST = 1 / 8
 """What the oldest link counts for, beside the newest."""
 
@@ -92,12 +92,13 @@ def _names(table: Ids) -> pa.Array:
 def _weave(names: list[str], tables: list[Ids], outlines: Sequence[Outline], blocks: list[Block]) -> Web:
     *starts_of_tables, size = running_sum(np.array(list(map(len, tables)))).tolist()
     firsts = dict(zip(names, starts_of_tables))
-    parts = [part for each in enumerate(outlines) for part in _steps(*each, blocks[each[0]], firsts)]
-    starts, *columns = map(np.concatenate, zip(*parts))
-    # Positive floats are in the order of their bits.
-    order = np.argsort(to_keys(starts, np.iinfo(np.int32).max - columns[2].view(np.int32)), kind="stable")
-    nodes, moves, strengths, weights = (column[order] for column in columns)
+    parts = (part for each in enumerate(outlines) for part in _steps(*each, blocks[each[0]], firsts))
+    starts, nodes, moves, strengths, weights = map(np.concatenate, list(zip(*parts)))
     indptr = running_sum(np.bincount(starts, minlength=size))
+    # Positive floats are in the order of their bits.
+    order = np.argsort(to_keys(starts, np.iinfo(np.int32).max - strengths.view(np.int32)), kind="stable")
+    for column in (nodes, moves, strengths, weights):
+        column[:] = column[order]
     all_names = pa.concat_arrays(list(map(_names, tables)))
     return Web(list(outlines), firsts, indptr, nodes, moves, strengths, weights, all_names)
 
