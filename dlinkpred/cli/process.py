@@ -42,14 +42,7 @@ def _repeat_lost_interrupt(lost: sys.UnraisableHookArgs) -> None:
         sys.__unraisablehook__(lost)
 
 
-def _time_stamp() -> str:
-    """Only for a log, which is read later."""
-    is_log = any(isinstance(handler, _Notes) for handler in _log.handlers) and not sys.stderr.isatty()
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ ", time.gmtime()) if is_log else ""
-
-
-def _say(message: object, is_timed: bool = True) -> None:
-    stamp = _time_stamp() if is_timed else ""
+def _say(message: object, stamp: str = "") -> None:
     lines = [stamp + line for line in with_flags(shown(message)).split("\n")]
     with suppress(OSError):  # nobody may be listening, and the job can do without
         click.echo("\n".join(map(printable, lines)), err=True)
@@ -57,7 +50,8 @@ def _say(message: object, is_timed: bool = True) -> None:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage())
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ ", time.gmtime(record.created))
+        _say(record.getMessage(), "" if sys.stderr.isatty() else stamp)
 
 
 @contextmanager
@@ -103,7 +97,7 @@ def run(arguments: list[str]) -> int:
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.ClickException as error:
-        _say(error.format_message() if not arguments else f"error: {error.format_message()}", False)
+        _say(error.format_message() if not arguments else f"error: {error.format_message()}")
         return 2
     except (Exception, KeyboardInterrupt) as error:
         return _report(error)

@@ -16,7 +16,7 @@ from dlinkpred.engine.journal import in_task as in_task
 
 log = logging.getLogger("dlinkpred")
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_TO_FIRST_LINE, _SECONDS_BETWEEN_LINES = 5, 30
 
 shows_progress: ContextVar[bool] = ContextVar("shows_progress", default=True)
 _is_quiet: ContextVar[bool] = ContextVar("is_quiet", default=False)
@@ -50,13 +50,13 @@ def _is_watched() -> bool:
 
 
 def _logging_steps(label: str, total: int | None, unit: str) -> Callable[[int], None]:
-    done, last_line = 0, time.monotonic()
+    done, next_line = 0, time.monotonic() + _SECONDS_TO_FIRST_LINE
 
     def advance(steps: int) -> None:
-        nonlocal done, last_line
+        nonlocal done, next_line
         done += steps
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
+        if time.monotonic() >= next_line:
+            next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
             log.info(
                 f"{label}: {done:,}{f' of {total:,}' if total else ''} {unit.strip().removesuffix('s')}s"
             )

@@ -80,9 +80,10 @@ def test_every_command_has_both_options():
 
 
 def test_a_log_gets_lines_and_no_bar(monkeypatch, caplog, capsys):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(progress, "_SECONDS_TO_FIRST_LINE", 0)
     with caplog.at_level(logging.INFO, "dlinkpred"), progress.progress("fitting", 3) as advance:
         advance(2)
+        advance(1)
     assert (caplog.messages, capsys.readouterr().err) == (["fitting: 2 of 3 tasks"], "")
 
 
