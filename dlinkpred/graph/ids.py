@@ -76,6 +76,17 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
     return union([union(parts[: len(parts) // 2]), union(parts[len(parts) // 2 :])])
 
 
+def _byte_order(texts: pa.Array) -> pa.Array:
+    """Short ids sort several times faster as numbers."""
+    bounds, characters = arrow.buffers(texts)
+    lengths = np.diff(bounds)
+    if lengths.max(initial=0) > 8 or not characters[bounds[0] : bounds[-1]].all():
+        return pc.sort_indices(texts)
+    padded = np.zeros((len(texts), 8), np.uint8)
+    padded[np.arange(8) < lengths[:, None]] = characters[bounds[0] : bounds[-1]]
+    return to_arrow(np.argsort(padded.view(">u8").ravel().astype(np.uint64)))
+
+
 def plain_spelling(texts: pa.Array, whole_numbers: bool) -> pa.Array:
     """One spelling for each accent; and among whole numbers, 9 for the 9.0 that pandas writes."""
     if whole_numbers:
@@ -101,7 +112,7 @@ class Ids(Bundle):
 
     @staticmethod
     def of_distinct(texts: pa.Array) -> Ids:
-        return Ids(texts.take(pc.sort_indices(texts)))
+        return Ids(texts.take(_byte_order(texts)))
 
     @staticmethod
     def of_table(table: pa.Table) -> Ids:

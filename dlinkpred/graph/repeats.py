@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from dlinkpred.engine.execution import compute
-from dlinkpred.engine.lazy import task
+from dlinkpred.engine.execution import compute, compute_one
+from dlinkpred.engine.lazy import task, tree_reduce
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.relations import Relation
@@ -17,6 +17,7 @@ from dlinkpred.graph.relations import Relation
 type Repeat = Literal["pairs", "weights"]
 
 _NEARLY_ALL = 0.9
+_FEWEST_TWINS = 10
 
 
 def repeat_of(target: Relation, relation: Relation) -> Repeat | None:
@@ -29,6 +30,29 @@ def repeat_of(target: Relation, relation: Relation) -> Repeat | None:
         facing.append(target.transposed(relation.links.bounds).links)
     found = {_repeat(links, relation.links) for links in facing}
     return "pairs" if "pairs" in found else "weights" if "weights" in found else None
+
+
+def repeats_under_other_ids(target: Relation, attributes: Relation) -> bool:
+    """Whether most links lead to nodes that each have a twin: an attribute of exactly their neighbours."""
+    twins = _column_hashes(attributes.links)[0]
+    facing = [target] if target.symmetric else [target, target.transposed()]
+    for links in (side.links for side in facing if side.tables[0] == attributes.tables[0]):
+        hashes, degrees = _column_hashes(links)
+        has_twin = np.isin(hashes, twins) & (degrees > 1)
+        if has_twin.sum() >= _FEWEST_TWINS and 2 * degrees[has_twin].sum() > degrees[degrees > 1].sum():
+            return True
+    return False
+
+
+def _column_hashes(links: Links) -> np.ndarray:
+    """A hash of each column's rows, above the number of them."""
+    return compute_one(tree_reduce(np.sum, [task(_hash_columns, block) for block in links.blocks], 0))
+
+
+def _hash_columns(block: Block) -> np.ndarray:
+    # Whole numbers this small add up exactly, in any order.
+    noise = np.random.default_rng(0).integers(2**30, size=block.stop)[block.rows()]
+    return np.array([np.bincount(block.indices, weights, block.width) for weights in (noise, None)])
 
 
 def _repeat(links: Links, evidence: Links) -> Repeat | None:

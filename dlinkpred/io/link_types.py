@@ -5,7 +5,6 @@ brings its other nodes along. An end that shares none starts a table of its own.
 """
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -40,21 +39,23 @@ def with_other_types(
         raise InputError(
             f"{option('type')} names a column of {len(types) + 1:,} types; the limit is {limits.MAX_TYPES:,}"
         )
-    unlisted = replace(source, source_nodes=None, target_nodes=None, keeps_order=False)
     if by_column:
-        found = compute([numbering.node_table(pieces, [end], unlisted)[0] for end in (0, 1)])
+        found = compute([numbering.node_table(pieces, [end], source)[0] for end in (0, 1)])
         joining = {name: nodes.texts for name, nodes in zip(network.target.tables, found)}
     else:
-        joining = _sort_nodes(network, pieces, unlisted, types)
+        joining = _sort_nodes(network, pieces, source, types)
     tables = {
         name: network.nodes[name].including(texts)
         if name in network.nodes
         else Ids.of_distinct(texts).with_type(source.id_types)
         for name, texts in joining.items()
     }
-    if tally.has_labels:
+    listed = [
+        table for table in (source.source_nodes, source.target_nodes) if table and table.num_columns > 1
+    ]
+    if tally.has_labels or listed:
         for number, name in enumerate(tables):
-            tables[name] = _labelled(tables[name], pieces, [number] if by_column else [0, 1])
+            tables[name] = _labelled(tables[name], pieces, [number] if by_column else [0, 1], listed)
     network = pruning.with_tables(network, tables)
     return network.with_evidence(*_relations(network, pieces, types, by_column))
 
@@ -104,9 +105,9 @@ def _nodes_at_ends(piece: Encoded, nodes: Ids, types: Ids) -> np.ndarray:
     return distinct([to_keys(first_ends + end, numbers) for end, numbers in enumerate(found)])
 
 
-def _labelled(nodes: Ids, pieces: list[Lazy[Encoded]], ends: list[int]) -> Ids:
+def _labelled(nodes: Ids, pieces: list[Lazy[Encoded]], ends: list[int], listed: list[pa.Table]) -> Ids:
     parts = [task(numbering.end_labels, piece, end) for piece in pieces for end in ends]
-    tables = [compute_one(tree_reduce(numbering.one_label_each, parts))]
+    tables = [compute_one(tree_reduce(numbering.one_label_each, parts)), *listed]
     if nodes.labels is not None:
         tables.append(arrow.table({"id": nodes.texts, "label": nodes.labels}))
     labels = numbering.one_label_each(tables)

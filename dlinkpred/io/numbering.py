@@ -167,8 +167,10 @@ def node_table(
     """The nodes at these ends of the links, 0 for sources and 1 for targets; and remarks on their ids."""
     tables = [(source.source_nodes, source.target_nodes)[end] for end in ends]
     listed = [table for table in tables if table is not None]
-    texts = [literal(arrow.whole(table["id"])) for table in listed]
-    if not source.keeps_order:
+    # Where links have types, a graph also lists the nodes that are on neither side.
+    is_typed = source.reading.type is not None
+    texts = [] if is_typed else [literal(arrow.whole(table["id"])) for table in listed]
+    if is_typed or not source.keeps_order:
         texts += [task(_end_ids, piece, end) for piece in pieces for end in ends]
     labels = [task(end_labels, piece, end) for piece in pieces for end in ends] if has_labels else []
     labels += [literal(table.select(["id", "label"])) for table in listed if "label" in table.column_names]

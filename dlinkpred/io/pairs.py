@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from dlinkpred.engine.execution import compute, compute_one
-from dlinkpred.engine.lazy import Lazy
+from dlinkpred.engine.execution import compute
 from dlinkpred.engine.progress import note
 from dlinkpred.graph import arrow
-from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import both_ways, to_keys
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
+from dlinkpred.io.network_rows import open_network
 from dlinkpred.io.pieces import map_pieces
 from dlinkpred.io.readers import LinkRows, PairOptions, Source, open_source
 from dlinkpred.io.readers.columns import find_pair
@@ -58,16 +57,7 @@ def _open_network(data: Any, options: PairOptions) -> Source:
     refuse_column_options(name_of(data), options)
     network = read(data)
     first, _ = find_pair(network.columns, options.preferred) or (0, 1)
-    pieces = [partial(_block_rows, network, block, first) for block in network.links.blocks]
-    return Source(pieces, network.files)
-
-
-def _block_rows(network: Network, lazy: Lazy[Block], source_side: int) -> LinkRows:
-    block = compute_one(lazy)
-    if network.symmetric:
-        block = block.where(block.rows() < block.indices)
-    ends = network.sources.take(block.rows()).texts, network.targets.take(block.indices).texts
-    return LinkRows(arrow.table({"source": ends[source_side], "target": ends[1 - source_side]}))
+    return open_network(network, flipped=first == 1)
 
 
 def _known_keys(

@@ -37,7 +37,8 @@ def read(data: Any, **given: Any) -> Network:
     for name in SIDE_OPTIONS:
         for side in side_inputs(getattr(options, name)):
             called = name_of(side) if is_location(side) else option(name)
-            network = with_side(network, name, side, called, options.encoding)
+            opened = read(side) if is_store(side) else side
+            network = with_side(network, name, opened, called, options.encoding)
     return network
 
 

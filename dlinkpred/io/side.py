@@ -14,10 +14,11 @@ from dlinkpred.graph.clock import Clock
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.network import Network
 from dlinkpred.graph.relations import Relation, unused_name
-from dlinkpred.graph.repeats import repeat_of
+from dlinkpred.graph.repeats import repeat_of, repeats_under_other_ids
 from dlinkpred.io import numbering
 from dlinkpred.io.account import report
 from dlinkpred.io.ingest import gather
+from dlinkpred.io.network_rows import open_network
 from dlinkpred.io.pieces import map_pieces
 from dlinkpred.io.readers import Source
 from dlinkpred.io.readers.side_inputs import open_side
@@ -37,9 +38,8 @@ def with_side(network: Network, option_name: str, data: Any, name: str, encoding
     end = _end_of(network, option_name)
     table = network.target.tables[end]
     is_node = partial(_is_node, network.nodes[table])
-    source = open_side(
-        data, SideOptions(node_column=network.columns[end], is_node=is_node, encoding=encoding)
-    )
+    options = SideOptions(node_column=network.columns[end], is_node=is_node, encoding=encoding)
+    source = open_network(data, with_weights=True) if isinstance(data, Network) else open_side(data, options)
     pieces = map_pieces(source, numbering.encode)
     tally = numbering.tally(pieces)
     is_graph = source.kind in ("unipartite", "directed")
@@ -61,6 +61,11 @@ def with_side(network: Network, option_name: str, data: Any, name: str, encoding
     added = len(tables[table]) - len(network.nodes[table])
     network = pruning.with_tables(network, tables)
     relation = side.relation(network, (table, other_table))
+    if other_table not in network.target.tables and repeats_under_other_ids(network.target, relation):
+        raise InputError(
+            f"{name} repeats the links under other ids, so it would give hidden links away; leave it out, or "
+            "name its columns by the nodes' own ids"
+        )
     if relation.same_nodes and not relation.symmetric:
         relation = replace(relation, symmetric=relation.links.is_symmetric(by_weight=True))
     called = "similar" if relation.same_nodes else word or "attribute"

@@ -32,6 +32,7 @@ FORMS = {
     "node and other anywhere": lambda _: pd.DataFrame(LONG, columns=["node", "other", "w"]).iloc[:, ::-1],
     "dense with ids": lambda _: (IDS, FEATURES),
     "sparse with ids": lambda _: (np.array(IDS), scipy.sparse.csr_array(FEATURES)),
+    "ids in a series": lambda _: (pd.Series(IDS), FEATURES),
     "frame": lambda _: FRAME,
     "frame with a column of ids": lambda _: FRAME.reset_index(names="id"),
     "polars": lambda _: pl.from_pandas(FRAME.reset_index(names="id")),
@@ -183,3 +184,27 @@ def test_a_true_similarity_has_no_gap_where_a_link_is_hidden(small_blocks, share
     )
     for training, _ in each_split(network):
         assert side_rows(training) == side_rows(network)
+
+
+@pytest.mark.parametrize("side", ["source_side", "target_side"])
+def test_a_copy_under_other_ids_is_refused(small_blocks, side):
+    matrix = connected_matrix("bipartite")
+    network = dlinkpred.read([(f"u{a:02d}", f"i{b:02d}") for a, b in np.argwhere(matrix)])
+    copy = (network.sources.texts, matrix) if side == "source_side" else (network.targets.texts, matrix.T)
+    with pytest.raises(dlinkpred.InputError, match="repeats the links under other ids"):
+        dlinkpred.read(network, **{side: copy})
+
+
+def test_a_header_is_known_by_the_name_of_the_inputs_column(tmp_path):
+    (tmp_path / "a.csv").write_text("Titel,Gattung\nEmma,Roman\nFaust,Drama\n")
+    links = pd.DataFrame({"Leser": ["Ann", "Bo"], "Titel": ["Emma", "Faust"]})
+    network = dlinkpred.read(links, target_side=tmp_path / "a.csv")
+    assert side_rows(network) == {"gattung": [("Emma", "Roman"), ("Faust", "Drama")]}
+
+
+def test_a_store_a_network_and_a_series_are_side_information_too(tmp_path):
+    friends = dlinkpred.ingest([("u1", "u3", 2)], tmp_path, kind="unipartite", weight=3)
+    colours = pd.Series({"u1": "red", "u2": "red"}, name="colour")
+    found = side_rows(dlinkpred.read(LINKS, source_side=[tmp_path, friends, colours]))
+    both_ways = [("u1", "u3", 2), ("u3", "u1", 2)]
+    assert found == {"similar": both_ways, "similar 2": both_ways, "colour": [("u1", "red"), ("u2", "red")]}

@@ -101,3 +101,8 @@ def test_an_unused_time_column_is_named_with_its_option(caplog):
     with caplog.at_level("INFO", "dlinkpred"):
         dlinkpred.read(table_of(MOMENTS))
     assert "times unused (`time='when'` uses them)" in caplog.text
+
+
+def test_a_month_is_its_first_day():
+    network = dlinkpred.read(table_of(["2020-11", "2021-02"]), time="when")
+    assert [show_time(time, network) for time in times_of(network)] == ["2020-11-01", "2021-02-01"]

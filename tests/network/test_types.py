@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +117,11 @@ def test_sif_and_triples_have_types(tmp_path):
     for name, column in ("a.sif", "type"), ("a.txt", 2):
         network = dlinkpred.read(tmp_path / name, kind="unipartite", type=column, predict="pp")
         assert (network.n_links, [other.name for other in network.other_types]) == (2, ["pd"])
+
+
+def test_a_graph_with_typed_links_has_the_sides_that_its_table_has():
+    graph = nx.MultiDiGraph([(source, target, {"type": name}) for source, target, name in ROWS])
+    nx.set_node_attributes(graph, {node: node.upper() for node in graph}, "label")
+    network = dlinkpred.read(graph, kind="bipartite", type="type", predict="treats")
+    assert network.fingerprint == read().fingerprint
+    assert network.sources.labels.to_pylist() == ["C1", "C2", "C3", "C4"]

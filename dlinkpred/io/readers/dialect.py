@@ -16,7 +16,7 @@ type LineTest = Callable[[str], bool]
 DELIMITERS = ("\t", "::", ";", ",", "|", " ")
 COMMENT_MARKS = "#%"
 _UNCLOSED_QUOTE = 'a field opens with a quote but does not end with one; write a quote inside quotes as ""'
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _ROWS_COMPARED = 1000, 200
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,13 @@ class Dialect:
             return escaped.replace('\\"', '"').strip()
         return "" if bare == self.missing else bare.strip()
 
-    def sample(self, lines: Sequence[str], skip: LineTest | None = None) -> list[Record]:
+    def sample(
+        self, lines: Sequence[str], skip: LineTest | None = None, count: int = _SAMPLE_ROWS
+    ) -> list[Record]:
         """The first rows, up to any faulty one: the pieces report that."""
         records: list[Record] = []
         with suppress(RowError):
-            records.extend(islice(self.records(lines, skip), _SAMPLE_ROWS))
+            records.extend(islice(self.records(lines, skip), count))
         return records
 
     def cells(self, line: str) -> list[str]:
@@ -109,7 +111,7 @@ def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) 
             candidate == "\t" and '"' in text and _has_plain_quotes(lines, skip)
         )
         dialect = Dialect(candidate, quoted, missing)
-        rows = [cells for _, cells in dialect.sample(lines, skip)]
+        rows = [cells for _, cells in dialect.sample(lines, skip, _ROWS_COMPARED)]
         if split := [row for row in rows if len(row) > 1]:
             width = usual_width(split)
             fit = (len(split) + sum(len(row) == width for row in split)) / (2 * len(rows))

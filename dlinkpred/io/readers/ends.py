@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -143,27 +143,22 @@ def choose_ends(
                 f"{option('source')} and {option('target')} both name {names[source]!r} of {place}"
             )
         return source, target
-    for usual in _USUAL_PAIRS:
-        if (pair := find_pair(names, usual)) and not any(columns[i].mostly(words.is_date) for i in pair):
-            break
-    else:
-        free = [index for index in range(len(names)) if index not in taken]
-        pair = (free[0], free[1]) if len(free) == 2 and (taken or isinstance(options, PairOptions)) else None
-    given = target if source is None else source
+    given, free = target if source is None else source, [c for c in columns if c.index not in taken]
     candidates: list[Column] = []
-    if not pair or given not in (None, *pair):
-        candidates = [
-            c
-            for c in columns[:_MOST_COLUMNS]
-            if c.index == given or (c.may_hold_ids and c.index not in taken)
-        ]
+
+    def settled() -> Iterator[Sequence[Column]]:
+        for pair in filter(None, (find_pair(names, usual) for usual in _USUAL_PAIRS)):
+            yield [columns[index] for index in pair if not columns[index].mostly(words.is_date)]
+        yield free if taken or isinstance(options, PairOptions) else []
+        candidates.extend(c for c in free[:_MOST_COLUMNS] if c.index == given or c.may_hold_ids)
         if len(candidates) > 2:
-            candidates = [c for c in candidates if c.index not in labels and not _numbers_rows(c)]
-        ends = _the_only_two(candidates, given) or _by_names(candidates) or _by_contents(candidates)
-        pair = (ends[0].index, ends[1].index) if ends else None
-    if not pair or given not in (None, *pair):
-        raise _refusal(place, columns, candidates, options, advice)
-    return (pair[1], pair[0]) if source == pair[1] or target == pair[0] else pair
+            candidates[:] = [c for c in candidates if c.index not in labels and not _numbers_rows(c)]
+        yield _the_only_two(candidates, given) or _by_names(candidates) or _by_contents(candidates)
+
+    for ends in settled():
+        if len(ends) == 2 and given in (None, first := ends[0].index, second := ends[1].index):
+            return (second, first) if source == second or target == first else (first, second)
+    raise _refusal(place, columns, candidates, options, advice)
 
 
 def _numbers_rows(column: Column) -> bool:

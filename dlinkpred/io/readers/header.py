@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from dlinkpred.io.readers.columns import column_number, find_column
-from dlinkpred.io.readers.source import PairOptions
+from dlinkpred.io.readers.source import PairOptions, SideOptions
 from dlinkpred.io.readers.vocabulary import MISSING, is_column_name, is_date, is_number
 from dlinkpred.options.reading import ReadOptions
 
@@ -50,7 +50,8 @@ def _judge(row: Cells, below: Sequence[Cells], options: ReadOptions) -> Verdict:
     ends = set().union(*(columns[index] for index, _ in cells[:2]))
     shapes = set(map(_shape, ends))
     is_alike = any(_shape(cell) != cell and _shape(cell) in shapes for _, cell in cells[:2])
-    is_named = names_columns(row) and not is_alike
+    names_side = isinstance(options, SideOptions) and row[0].casefold() == options.node_column.casefold()
+    is_named = names_side or (names_columns(row) and not is_alike)
     is_node = options.is_node if isinstance(options, PairOptions) else None
     stands_out = any(_stands_out(cell, columns[index], 1 if is_node else 2) for index, cell in cells)
     recurs = any(cell in ends or (is_node and is_node(cell)) for _, cell in cells[:2])

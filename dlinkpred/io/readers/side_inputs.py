@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
 
 from dlinkpred.errors import InputError
 from dlinkpred.graph import arrow
@@ -26,6 +26,8 @@ def side_inputs(value: Any) -> list[Any]:
 
 
 def open_side(data: Any, options: SideOptions) -> Source:
+    if hasattr(data, "to_frame") and hasattr(data, "index"):  # a pandas Series
+        data = data.rename_axis("node").to_frame(data.name or "value").reset_index()
     if not _has_ids(data):
         return open_source(data, options)
     labels, matrix = data
@@ -45,13 +47,18 @@ def _has_ids(value: Any) -> bool:
     if not isinstance(value, list | tuple) or len(value) != 2 or len(getattr(value[1], "shape", ())) != 2:
         return False
     ids = value[0]
-    is_list = isinstance(ids, list | tuple) and not (ids and isinstance(ids[0], list | tuple | dict))
-    return is_list or (
-        hasattr(ids, "__len__") and not (is_location(ids) or _is_table(ids) or np.ndim(ids) > 1)
+    if isinstance(ids, list | tuple):
+        return not _is_table(ids)
+    return (
+        len(ids.shape) == 1 if hasattr(ids, "shape") else isinstance(ids, range | pa.Array | pa.ChunkedArray)
     )
 
 
 def _is_table(value: Any) -> bool:
     """Or a matrix, a graph or a list of rows; and not one row."""
     is_rows = isinstance(value, list) and bool(value) and isinstance(value[0], list | tuple | dict)
-    return is_rows or len(getattr(value, "shape", ())) == 2 or hasattr(value, "is_directed")
+    return (
+        is_rows
+        or len(getattr(value, "shape", ())) == 2
+        or any(hasattr(value, mark) for mark in ("is_directed", "iloc"))
+    )

@@ -1,5 +1,6 @@
 """Columns of any type as numbers, times or truth values. A cell that is none raises RowError."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -29,7 +30,8 @@ _TO_ISO = (
     (r" ([-+][\d:]+)$", r"\1"),
     (r"^(.{11}[\d:.]+)$", r"\1Z"),
 )
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTH = r"\d{4}-\d\d"
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # Seconds since 1970 of the years 1800 and 2200.
 _EARLIEST, _LATEST = -5.4e9, 7.3e9
 
@@ -81,6 +83,8 @@ def exact_times(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
     ['timestamp[us]', 'double', 'int64']
     """
     column = present(column)
+    if arrow.is_text(column) and any(re.fullmatch(_MONTH, value) for value in _first_values(column)):
+        column = pc.replace_substring_regex(column, f"^{_MONTH}$", r"\0-01")
     if not holds_dates(column):
         return _exact_numbers(column, name)
     if arrow.is_text(column):
@@ -167,7 +171,7 @@ def _parse_dates(text: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
 def _with_year_first(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """For 31 Jan 2024; and for 1/31/2024 or 31/1/2024, if some day above 12 shows which of the two it is."""
     if pc.any(pc.match_substring_regex(text, r"^\d\d?[- ][A-Z]")).as_py():
-        for number, month in enumerate(_MONTHS, 1):
+        for number, month in enumerate(_MONTH_NAMES, 1):
             text = pc.replace_substring_regex(text, rf"^(\d\d?)[- ]{month}[- ](\d{{4}})", rf"\2-{number}-\1")
     day_first, month_first = (
         pc.any(pc.match_substring_regex(text, rf"^{before}(1[3-9]|[23]\d)[-/]")).as_py()
