@@ -30,7 +30,7 @@ spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=str)
 
 def _is_ours(place: storage.Location) -> bool:
     filesystem, path = storage.locate(place)
-    start = filesystem.cat_file(path, 0, 200) if filesystem.size(path) else None
+    start = filesystem.cat_file(path, start=0, end=200) if filesystem.size(path) else None
     return start is None or _FORMAT.encode() in start
 
 
