@@ -40,7 +40,7 @@ def with_new_links(network: Network, data: Any) -> Extended:
     >>> network.sources.texts.to_pylist(), network.n_links, rows.tolist()
     (['bo', 'al'], 3, [1])
     """
-    name, source = name_of(data), open_pairs_of(network, data, links=True)
+    name, source = name_of(data), open_pairs_of(network, data, links=True, where_option=None)
     pieces = map_pieces(source, numbering.encode, network.same_nodes)
     tally = numbering.tally(pieces)
     unlisted = dataclasses.replace(source, target_nodes=None, keeps_order=False)

@@ -49,3 +49,9 @@ def test_without_direction_either_end_may_be_new():
 def test_links_of_which_none_is_usable_are_refused():
     with pytest.raises(dlinkpred.InputError, match="no link to a target of the model; 1 rows to unknown"):
         with_new_links(dlinkpred.read([("a", "x")]), [("b", "y")])
+
+
+@pytest.mark.parametrize(("value", "options"), [(None, {"time": 3}), (0, {})])
+def test_no_refusal_advises_an_option_that_new_links_lack(value, options):
+    with pytest.raises(dlinkpred.InputError, match=r"(drop such rows|or that column)$"):
+        with_new_links(dlinkpred.read([("a", "x", 1)], **options), [("b", "x", value)])

@@ -51,7 +51,10 @@ def test_a_dask_input_never_passes_through_the_client(client, monkeypatch, form)
 def test_every_option_gives_the_same_network_on_workers(client, small_blocks, tmp_path, kind):
     TABLE[:300].to_csv(tmp_path / "links.csv", index=False)
     options = {"time": "time", "weight": "weight", "type": "type", "predict": "a", "positive": "weight > 9"}
-    options["side" if kind == "directed" else "source_side"] = (range(20, 50), MATRIX[:, :3])
+    options["side" if kind == "directed" else "source_side"] = (
+        range(20, 50),
+        da.from_array(MATRIX[:, :3], 10),
+    )
 
     def fingerprints():
         network = dlinkpred.read(tmp_path / "links.csv", kind=kind, **options)

@@ -1,3 +1,4 @@
+import dask.array as da
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ FORMS = {
     "dense with ids": lambda _: (IDS, FEATURES),
     "sparse with ids": lambda _: (np.array(IDS), scipy.sparse.csr_array(FEATURES)),
     "ids in a series": lambda _: (pd.Series(IDS), FEATURES),
+    "dask with ids": lambda _: (IDS, da.from_array(FEATURES, 2)),
     "frame": lambda _: FRAME,
     "frame with a column of ids": lambda _: FRAME.reset_index(names="id"),
     "polars": lambda _: pl.from_pandas(FRAME.reset_index(names="id")),

@@ -83,6 +83,7 @@ def test_matlab(tmp_path):
         "\tx\ty\tz\na\t1\t0\t0\nb\t0\t0\t0\nc\t1\t1\t0\n",
         "gene,x,y,z\na,1,0,0\nb,0,0,0\nc,1,1,0\n",
         '"x" "y" "z"\n"a" 1 0 0\n"b" 0 0 0\n"c" 1 1 0\n',
+        "sep=;\n;x;y;z\na;1;0;0\nb;0;0;0\nc;1;1;0\n",
         "Title\n;x;y;z\na;x;;\nb;;;\nc;X;X;\n",
         ",x,y,z\na,2.5,0,0\nb,0,0,0\nc,1,3,0\n",
     ],

@@ -55,6 +55,7 @@ SHAPES = {
     "several.sif": ("".join(f"{node} pp {' '.join(GRAPH[node])}\n" for node in GRAPH), GENES, {}),
     "with a header.sif": (lines("{0}\t{r}\t{1}", top="source\tmetaedge\ttarget\n"), GENES, {}),
     "node link.json": (json.dumps(nx.node_link_data(GRAPH), indent=1), GENES, {}),
+    "sorted keys.json": (json.dumps(nx.node_link_data(GRAPH), sort_keys=True), GENES, {}),
     "triples.txt": (lines("{0}\t{r}\t{1}"), GENES, {"source": 1, "target": 3}),
     "triples.tsv": (lines("{0}\t{r}\t{1}", top="head\trelation\ttail\n"), GENES, {}),
     "statements.csv": (lines("{0},{r},{1}", top="subject,predicate,object\n"), GENES, {}),

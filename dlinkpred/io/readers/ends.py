@@ -149,7 +149,7 @@ def choose_ends(
     def settled() -> Iterator[Sequence[Column]]:
         for pair in filter(None, (find_pair(names, usual) for usual in _USUAL_PAIRS)):
             yield [columns[index] for index in pair if not columns[index].mostly(words.is_date)]
-        yield free if taken or isinstance(options, PairOptions) else []
+        yield free if isinstance(options, PairOptions) else []
         candidates.extend(c for c in free[:_MOST_COLUMNS] if c.index == given or c.may_hold_ids)
         if len(candidates) > 2:
             candidates[:] = [c for c in candidates if c.index not in labels and not _numbers_rows(c)]

@@ -64,7 +64,7 @@ _SIGNATURES = {
     "gml": rb"((Creator|Version|#)[^\n]*\n\s*)*+graph\s*\[",
     "cxt": rb"B\s*\n[^\n]*\n\d+\s*\n\d+\s*\n",
     "adjacency": lists.NETWORKX_HEADER,
-    "node-link": rb'\{\s*"(directed"\s*:\s*\w+,\s*"multigraph"|nodes"\s*:\s*\[)',
+    "node-link": rb'\{(?![^\n]*\n\{)\s*"(directed|multigraph|graph|nodes|links|edges)"\s*:\s*[\[{tf]',
     "jsonl": rb'(\[\s*)?\{\s*"[^"\n]*"\s*:',
     "networkx": attributes.SIGNATURE,
 }

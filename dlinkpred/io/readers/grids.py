@@ -84,7 +84,9 @@ def open_grid(file: InputFile, head: Head, options: ReadOptions) -> Source:
     labelled = not (bare and top[0] and len(top) == width) if options.header is None else options.header
     column_names = list(trimmed(top if len(top) == width - 1 and top[0] else top[1:]))
     width = len(column_names) if labelled else len(trimmed(top))
-    records = layout.dialect.records(block.lines(), layout.is_comment)
+    records = layout.dialect.records(
+        block.lines(), lambda line: layout.is_comment(line) or line[:-1] == "sep="
+    )
     row_names, rows, columns, weights = [], array("q"), array("q"), array("d")
     with block.naming_lines():
         for number, (line, cells) in enumerate(records, -titles - labelled):

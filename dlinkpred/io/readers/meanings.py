@@ -14,7 +14,7 @@ from dlinkpred.graph import arrow
 from dlinkpred.graph.reading import Reading
 from dlinkpred.io.readers.columns import find_column, require_column, spelled
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions
+from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions, where_option
 from dlinkpred.io.readers.values import as_weights, exact_times
 from dlinkpred.options.reading import ReadOptions
 lazy from dlinkpred.io.readers.expression import Condition
@@ -31,7 +31,7 @@ class Meanings:
 
     def __init__(self, place: str, names: Sequence[str], options: ReadOptions) -> None:
         self._names, options = names, _with_inherited(options, names)
-        self._is_side = isinstance(options, SideOptions)
+        self._is_side, self._where_option = isinstance(options, SideOptions), where_option(options)
         self.indices = {
             name: require_column(place, names, wanted, name)
             for name in MEANINGS
@@ -84,8 +84,8 @@ class Meanings:
             row, column = arrow.first_true(is_missing), spelled(self._names, self.indices[name])
             cell = arrow.as_text(cells[row : row + 1])[0].as_py()
             test = f"{column} != '{cell}'" if cell else f"{column} IS NOT NULL"
-            fix = f"fill it in, or drop such rows with {option('where', test)}"
-            raise RowError(row, f"the link has no {name}; {fix}")
+            how = f" with {option(self._where_option, test)}" if self._where_option else ""
+            raise RowError(row, f"the link has no {name}; fill it in, or drop such rows{how}")
 
 
 def _by_weight(table: pa.Table, positive: pa.ChunkedArray | None, dropped: Counter[str]) -> pa.Table:

@@ -16,7 +16,7 @@ from dlinkpred.io.readers.columns import find_column, require_column, spelled
 from dlinkpred.io.readers.ends import Column, choose_ends
 from dlinkpred.io.readers.meanings import Columns, Meanings
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.source import LinkRows, PairOptions, Piece, Source, keeps_every_row
+from dlinkpred.io.readers.source import LinkRows, Piece, Source, keeps_every_row, where_option
 from dlinkpred.options.reading import ReadOptions
 lazy from dlinkpred.io.readers.expression import Condition
 
@@ -50,7 +50,7 @@ class ColumnPlan:
         self._constants = {index: value for index, (_, value) in enumerate(added, len(names))}
         self._names = names = (*names, *(name for name, _ in added))
         self._place, self._is_text_file, self._keeps_every_row = place, is_text_file, keeps_every_row(options)
-        self._where_option = "test_where" if isinstance(options, PairOptions) else "where"
+        self._where_option = where_option(options)
 
         def first_values(index: int) -> pa.ChunkedArray:
             return self._constant(index, len(sample(0))) if index in self._constants else sample(index)
@@ -69,7 +69,7 @@ class ColumnPlan:
             for name in LABELS
             if (label := getattr(options, name)) is not None
         }
-        self._where = options.where and Condition(options.where, self._where_option, place, names)
+        self._where = options.where and Condition(options.where, self._where_option or "where", place, names)
         used = {*self.ids, *self._labels.values(), *self._extra.values(), *self._meanings.columns}
         used.update(self._where.columns if self._where else ())
         passed = {*used, *self._constants}
@@ -170,9 +170,12 @@ class ColumnPlan:
         value = absent[0].as_py()
         test = f"{name} = {'true' if value.isalpha() else 1}" if is_flag else f"{name} != 0"
         also = f"({self._where.text}) AND " if self._where else ""
+        cause = f"{self._place}: {name} holds {value}, which may mark a pair that is no link"
+        if self._where_option is None:
+            raise InputError(f"{cause}; remove those rows, or that column")
         as_weights = f"{option('weight', self._called(index))} for weights, " * (not is_flag or "-" in value)
         raise InputError(
-            f"{self._place}: {name} holds {value}, which may mark a pair that is no link; give {as_weights}"
+            f"{cause}; give {as_weights}"
             f"{option(self._where_option, also + test)} for the links alone, "
             f"{option('positive', test)} to keep the rest as absent links, or "
             f"{option(self._where_option, f'{also}{name} IS NOT NULL')} to take every row as a link"

@@ -1,17 +1,19 @@
 """Opens side information: whatever holds links, and also matrices of features with their ids."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
+lazy import dask
 
 from dlinkpred.errors import InputError
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers.files import is_location
 from dlinkpred.io.readers.listed import listed_source, node_table, numbered_nodes
-from dlinkpred.io.readers.matrices import checked_shape, matrix_entries
+from dlinkpred.io.readers.matrices import checked_shape, matrix_entries, open_array
 from dlinkpred.io.readers.opening import open_source
-from dlinkpred.io.readers.source import SideOptions, Source
+from dlinkpred.io.readers.plan import SIDES
+from dlinkpred.io.readers.source import DaskPiece, LinkRows, SideOptions, Source
 from dlinkpred.io.readers.tables import python_column
 
 
@@ -36,10 +38,28 @@ def open_side(data: Any, options: SideOptions) -> Source:
     height, width = checked_shape("the matrix", matrix.shape)
     if height != len(nodes):
         raise InputError(f"the matrix has {height:,} rows, but comes with {len(nodes):,} ids")
-    rows, columns, weights = matrix_entries(matrix.compute() if hasattr(matrix, "compute") else matrix)
     others = nodes if height == width else numbered_nodes(width, 0)
+    if hasattr(matrix, "to_delayed"):
+        source, ids = open_array(matrix, options), dask.delayed([nodes["id"], others["id"]], traverse=False)
+        parts = [dask.delayed(_renamed)(cast(DaskPiece, piece).delayed, ids) for piece in source.pieces]
+        return replace(
+            source,
+            pieces=list(map(DaskPiece, parts)),
+            source_nodes=nodes,
+            target_nodes=others,
+            id_types=(pa.string(), pa.string()),
+        )
+    rows, columns, weights = matrix_entries(matrix)
     source = listed_source("the matrix", nodes, others, (rows, columns), "bipartite", options, weights)
     return replace(source, is_matrix=True)
+
+
+def _renamed(rows: LinkRows, ids: list[pa.ChunkedArray]) -> LinkRows:
+    """With these ids for the numbers of a matrix's rows and columns."""
+    table = rows.table
+    for index, side in enumerate(SIDES):
+        table = table.set_column(index, side, ids[index].take(table[side].cast(pa.int64())))
+    return replace(rows, table=table)
 
 
 def _has_ids(value: Any) -> bool:

@@ -20,6 +20,8 @@ class PairOptions(ReadOptions):
     """The pairs are taken as links, rather than asked about."""
     inherited: ReadOptions | None = None
     """The input's options for times, weights, types and absent links. Each holds if its columns are there."""
+    where_option: str | None = "test_where"
+    """The option by which a user can drop rows of these pairs, if there is one."""
     extra: tuple[str, ...] = ()
     """Columns to carry along as they are and under these names, if they are there."""
     is_node: Callable[[str], bool] | None = None
@@ -40,6 +42,10 @@ class SideOptions(PairOptions):
 
     def __post_init__(self) -> None:
         """Users never give these either."""
+
+
+def where_option(options: ReadOptions) -> str | None:
+    return options.where_option if isinstance(options, PairOptions) else "where"
 
 
 def keeps_every_row(options: ReadOptions) -> bool:
