@@ -35,6 +35,7 @@ FORMS = {
     "sparse with ids": lambda _: (np.array(IDS), scipy.sparse.csr_array(FEATURES)),
     "ids in a series": lambda _: (pd.Series(IDS), FEATURES),
     "dask with ids": lambda _: (IDS, da.from_array(FEATURES, 2)),
+    "sparse frame": lambda _: pd.DataFrame.sparse.from_spmatrix(scipy.sparse.csr_array(FEATURES), IDS),
     "frame": lambda _: FRAME,
     "frame with a column of ids": lambda _: FRAME.reset_index(names="id"),
     "polars": lambda _: pl.from_pandas(FRAME.reset_index(names="id")),

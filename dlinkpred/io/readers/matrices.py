@@ -1,5 +1,6 @@
 """Matrices in memory: those of SciPy, `sparse`, NumPy and Dask, and tables with a label for each row."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -77,7 +78,7 @@ def is_labelled_matrix(table: Any, options: ReadOptions) -> bool:
         return False
     if column_options(options) or not all(dtype.kind in "biuf" for dtype in table.dtypes):
         return False
-    if table.columns.names[-1] is not None and table.index.name is not None:
+    if _is_sparse(table) or (table.columns.names[-1] is not None and table.index.name is not None):
         return True
     labels = table.columns.tolist()
     has_same_labels = len(table) == len(labels) and set(table.index) == set(labels)
@@ -95,24 +96,35 @@ def open_labelled_matrix(table: Any, options: ReadOptions) -> Source:
     refuse_column_options(_PLACE, options, *ROW_OPTIONS)
     if isinstance(table, pa.Table):
         row_labels, column_labels = table.column(0), arrow.strings(table.column_names[1:])
-        columns = table.columns[1:]
+        matrix = _stacked(table.columns[1:], len(table))
     else:
         if table.dtypes.iloc[0].kind not in "biuf":
             table = table.set_index(table.columns[0])
         row_labels, column_labels = (pandas_column(axis.get_level_values(-1)) for axis in table.axes)
-        columns = [pandas_column(series) for _, series in table.items()]
-    try:
-        zero = arrow.integers([0])[0].cast(pa.float64())
-        values = [to_numpy(column.cast(pa.float64()).fill_null(zero), np.float64) for column in columns]
-    except pa.ArrowException:
-        raise InputError(f"{_PLACE} holds more than numbers beside its labels") from None
-    rows, places, weights = matrix_entries(np.array(values).reshape(len(columns), len(row_labels)).T)
+        columns = (pandas_column(series) for _, series in table.items())
+        matrix = table.sparse.to_coo() if _is_sparse(table) else _stacked(columns, len(table))
+    rows, places, weights = matrix_entries(matrix)
     sources, targets = (
         node_table(_PLACE, arrow.as_text(side).to_pylist()) for side in (row_labels, column_labels)
     )
     source = matrix_source(_PLACE, sources, targets, (rows, places), weights, options, labelled=True)
     id_types = arrow.id_type(row_labels.type), arrow.id_type(column_labels.type)
     return replace(source, id_types=id_types, keeps_order=True, notes=("read as a matrix",))
+
+
+def _is_sparse(frame: Any) -> bool:
+    """Whether pandas stores only the entries that are neither 0 nor NaN."""
+    fills = [getattr(dtype, "fill_value", 1) for dtype in frame.dtypes]
+    return bool(fills) and all(fill == 0 or fill != fill for fill in fills)
+
+
+def _stacked(columns: Iterable[pa.ChunkedArray], height: int) -> np.ndarray:
+    zero = arrow.integers([0])[0].cast(pa.float64())
+    try:
+        values = [to_numpy(column.cast(pa.float64()).fill_null(zero), np.float64) for column in columns]
+    except pa.ArrowException:
+        raise InputError(f"{_PLACE} holds more than numbers beside its labels") from None
+    return np.array(values).reshape(len(values), height).T
 
 
 def checked_shape(place: str, shape: Any) -> tuple[int, int]:
