@@ -8,6 +8,8 @@ from typing import Any
 from dlinkpred.options.declaring import Options, declarations
 from dlinkpred.storage import shown
 
+_MOST_NAMES = 100
+
 
 class _Placeholder(str):
     """Stands for data in memory, which has no name."""
@@ -25,6 +27,8 @@ def shareable(options: Options) -> dict[str, Any]:
             found[name] = shown(os.fspath(value))
         elif (places := declared.places(value)) and len(places) == len(value):
             found[name] = [shown(os.fspath(place)) for place in places]
+        elif declared.about.may_be_node and isinstance(value, tuple) and len(value) <= _MOST_NAMES:
+            found[name] = [shown(item) for item in value]
         elif declared.about.role:
             found[name] = _Placeholder(name.upper())
         else:

@@ -38,7 +38,10 @@ def parameters(*groups: type[Options]) -> list[click.Parameter]:
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Click's values for the options that were typed. The others get their declared defaults later."""
-    return {name: value for name, value in values.items() if value not in (None, ())}
+    found = {name: value for name, value in values.items() if value not in (None, ())}
+    if len(found.get("nodes", ())) == 1:  # alone, it may be a file
+        (found["nodes"],) = found["nodes"]
+    return found
 
 
 def take[Group: Options](group: type[Group], values: dict[str, Any]) -> Group:

@@ -206,6 +206,8 @@ def _resolve_paths(job: Job, as_typed: Iterable[str]) -> None:
             # A list from Python may be data, and a file's lists are places.
             if not about.role or (name in as_typed and not isinstance(value, str)):
                 continue
+            if about.may_be_node and isinstance(value, list):
+                continue
             folder = None if name in as_typed else job.keys.get("results" if about.is_output else "data")
             place = resolved(value, folder)
             if not about.may_be_node or any(map(storage.exists, storage.matches(place))):

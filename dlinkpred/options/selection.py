@@ -20,9 +20,10 @@ Side = Annotated[
 Nodes = Annotated[
     Any,
     About(
-        "Only for this node, by id or label, or for those of a file with one a line.",
+        "Only for these nodes, by id or label, or for those of one file with one a line.",
         "NODE|FILE",
         "input",
+        is_repeatable=True,
         may_be_node=True,
     ),
 ]

@@ -40,6 +40,12 @@ def test_a_file_may_mix_ids_and_labels(cli, model):
     assert "'Parkinsons', are not targets of this network; did you mean 'Parkinson Disease'?" in outcome.notes
 
 
+def test_several_nodes_need_no_file_either(cli, model):
+    outcome = cli(f"predict {READ} --method pa --for Aspirin --for C::2 --report page.html")
+    assert [line.split()[0] for line in outcome.out.splitlines()[1:]] == ["C::1", "C::2", "C::2"]
+    assert "--for Aspirin --for C::2" in Path("page.html").read_text()
+
+
 def test_an_id_may_look_like_a_url(cli, model):
     assert cli("score model --for C::2 -o out.csv").code == 0
     assert len(dlinkpred.predict([("urn://a", "x"), ("b", "y")], method="pa", nodes="urn://a")) == 1

@@ -85,7 +85,7 @@ def test_options_beat_the_file_and_their_paths_stay_as_typed():
         ("command = 'evaluate'\nmethod = 'pa'", "the job has no input"),
         (PREDICT + "top_k = '5'", "top_k should be a valid integer, not '5'"),
         (PREDICT + "pairs = 'a'\nfor = 'b'", "error: pairs answers every row, so for cannot go with it"),
-        (PREDICT + "for = ['s00001']", "for should be a valid string"),
+        (PREDICT + "for = ['s00001', 'nobody']\nper = 'target'", "is a target of this network"),
         (PREDICT + "encoding = 'nope'", 'encoding = "nope" is not a text encoding'),
         (PREDICT + "as_dask = true", "unknown predict key 'as_dask'"),
         (PREDICT + "top_k = 1\ntop-k = 2", "top-k is given twice"),
