@@ -240,7 +240,7 @@ class Evaluation(Tabular):
         rows = [
             [
                 f"{end} {degree}",
-                f"{found[labels[0]]['test_links']:,.6g}",
+                f"{found[labels[0]]['test_links']:,.0f}",
                 *(f"{found[label]['recall']:.4f}" for label in labels),
             ]
             for (end, degree), found in places.items()

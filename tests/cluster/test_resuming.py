@@ -223,7 +223,7 @@ def test_an_interrupt_cancels_the_tasks_of_a_client_that_stays(cluster, network)
 def test_a_signal_stops_an_embedded_search(endless, sent, code):
     with started(*endless, "--count") as client:
         said = ""
-        while "concepts/s" not in said:  # the progress bar
+        while " concepts: " not in said:  # a line of progress
             said += (more := client.stderr.read(1))
             assert more, said
         client.send_signal(sent)
