@@ -59,7 +59,7 @@ def write_loans(draw: random.Random) -> None:
         if not book.endswith("-16") and draw.random() < (0.4 if genre == GENRES[reader % 6] else 0.01)
     ]
     write("loans.csv", "reader,book", loans)
-    write("genres.csv", "node,other", books)
+    write("genres.csv", "book,genre", books)
     write("today.csv", "reader,book", [("nora", "poetry-2"), ("nora", "poetry-7")])
 
 
