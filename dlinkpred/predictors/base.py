@@ -290,10 +290,13 @@ class Index(Method):
 
 
 @functools.cache
-def _import_families() -> None:
+def _import_families(wanted: str | None = None) -> None:
+    """All of them, or only until the method `wanted` is known, since each adds to a command's start."""
     package = importlib.import_module(str(__package__))
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+    modules = [module.name for module in pkgutil.iter_modules(package.__path__)]
+    for name in sorted(modules, key=lambda name: name not in (wanted, "local", "walks")):
+        if wanted not in _registered:
+            importlib.import_module(f"{package.__name__}.{name}")
 
 
 def methods() -> dict[str, type[Method]]:
@@ -311,9 +314,10 @@ def methods() -> dict[str, type[Method]]:
 
 def method_class(name: str) -> type[Method]:
     wanted = name.strip().lower().replace("_", "-")
-    if wanted not in methods():
+    _import_families(wanted)
+    if wanted not in _registered:
         raise unknown("method", name, list(methods()))
-    return methods()[wanted]
+    return _registered[wanted]
 
 
 def method_of(model: Model) -> Method:
