@@ -24,6 +24,8 @@ def surprise_fit(links, ratio, factors, epochs, **settings):
     frame = pd.DataFrame(
         {"u": samples // width, "i": samples % width, "r": np.arange(len(samples)) < len(keys)}
     )
+    # Surprise keeps each source's rows in order. With its links before all its negatives, it learns far less.
+    frame = frame.sample(frac=1, random_state=0)
     data = surprise.Dataset.load_from_df(frame, surprise.Reader(rating_scale=(0, 1))).build_full_trainset()
     return lambda: surprise.SVD(n_factors=factors, n_epochs=epochs, **settings).fit(data)
 
