@@ -5,13 +5,14 @@ Cells that share no row and no column train at the same time; the graph alone or
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from dlinkpred.engine.checkpoints import Stage
-from dlinkpred.engine.execution import compute, persist
-from dlinkpred.engine.lazy import Lazy, task
+from dlinkpred.engine.execution import compute, compute_one, persist
+from dlinkpred.engine.lazy import Lazy, literal, task
 from dlinkpred.engine.progress import note, progress
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.errors import InputError, RunError
@@ -20,6 +21,7 @@ from dlinkpred.graph.links import Links, weighted_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels import sgd
 from dlinkpred.kernels.simd import aligned_copy
+from dlinkpred.predictors.stopping import CHECK_EVERY, Stopping, last_epoch
 from dlinkpred.scoring.factors import Embedding
 from dlinkpred.scoring.scores import Scores
 
@@ -41,6 +43,7 @@ class Training:
     """Infinite for every pair that is neither linked nor marked."""
     grid: int | str
     seed: int
+    stops_early: bool = False
 
 
 def column_blocks(samples: float) -> int:
@@ -118,8 +121,11 @@ def _count_free(links: Block, marks: Block) -> int:
 
 
 class _Grid:
-    def __init__(self, network: Network, marks: Links, training: Training) -> None:
-        self.training, (height, width) = training, network.shape
+    def __init__(
+        self, network: Network, marks: Links, training: Training, links: Links | None = None
+    ) -> None:
+        """With `links`, only those are trained on, in the same cells."""
+        self.network, self.training, (height, width) = network, training, network.shape
         negatives = min(training.negative_ratio * network.n_entries, height * width - network.n_entries)
         self.samples = negatives + network.n_entries
         across = column_blocks(self.samples) if training.grid == "auto" else int(training.grid)
@@ -129,7 +135,7 @@ class _Grid:
         )
         self.column_bounds = weighted_bounds(network.target_degrees + negatives / width, across)
         unusable = marks.map(Block.with_diagonal) if network.same_nodes else marks
-        self.links = network.links.cut(self.row_bounds).blocks
+        self.links = (links or network.links).cut(self.row_bounds).blocks
         self.marks = unusable.cut(self.row_bounds).blocks
         persist([*self.links, *self.marks])
         self.free_before = running_sum(
@@ -166,32 +172,72 @@ class _Grid:
                 state[row], state[column] = trained.item(0), trained.item(1)
         return state
 
+    def scores(self, state: list[Lazy[Embedding]]) -> Scores:
+        down = len(self.links)
+        lefts = [task(_add_mean, [left], 0.0, self.training) for left in state[:down]]
+        right = task(_add_mean, state[down:], self.mean, self.training)
+        return _scores(self.network, self.row_bounds, lefts, right)
 
-def factorize(network: Network, marks: Links, training: Training, identity: object) -> Scores:
-    """Links are 1, negatives 0, and marked pairs neither. `identity` tells these marks from any others."""
-    grid = _Grid(network, marks, training)
 
-    def stage(epoch: int) -> Stage:
-        return Stage(f"epoch-{epoch}", lambda: (network.fingerprint, identity, training))
+class _Epochs:
+    """The state after the epochs so far, which a workdir keeps."""
 
-    state, keeps_checkpoints = grid.start(), stage(0).folder is not None
-    saved_epochs = range(training.epochs, 0, -1) if keeps_checkpoints else ()
-    done = resumed = next((epoch for epoch in saved_epochs if stage(epoch).is_complete(len(state))), 0)
-    if resumed:
-        note(f"resuming after epoch {done}")
-        state = list(map(stage(done).load, range(len(state))))
-    at_once = 1 if keeps_checkpoints else max(1, int(_SAMPLES_A_GRAPH / max(1, grid.samples)))
-    with progress("training", training.epochs - done, "epoch") as advance:
-        while done < training.epochs:
-            count = min(at_once, _MOST_EPOCHS_A_GRAPH, training.epochs - done)
-            for epoch in range(done, done + count):
-                state = grid.epoch(state, epoch)
-            done += count
-            state = persist(stage(done).save_all(state))
-            # A lost worker's blocks are made again from the epoch that this run resumed from.
-            if done - 1 > resumed:
-                stage(done - 1).discard()
+    def __init__(self, grid: _Grid, depends_on: Callable[[], object]) -> None:
+        self._depends_on, self.state, self.qualities = depends_on, grid.start(), list[float]()
+        self.keeps_checkpoints = self._stage(0).folder is not None
+        saved = range(grid.training.epochs, 0, -1) if self.keeps_checkpoints else ()
+        parts = len(self.state) + 1
+        self.done = self._resumed = next(
+            (epoch for epoch in saved if self._stage(epoch).is_complete(parts)), 0
+        )
+        if self.done:
+            note(f"resuming after epoch {self.done}")
+            *self.state, qualities = map(self._stage(self.done).load, range(parts))
+            self.qualities = list(compute_one(qualities))
+
+    def _stage(self, epoch: int) -> Stage:
+        return Stage(f"epoch-{epoch}", self._depends_on)
+
+    def train(self, grid: _Grid, count: int) -> None:
+        for epoch in range(self.done, self.done + count):
+            self.state = grid.epoch(self.state, epoch)
+        self.done += count
+        persist(self.state)
+
+    def save(self) -> None:
+        self._stage(self.done).save_all([*self.state, literal(tuple(self.qualities))])
+        # A lost worker's blocks are made again from the epoch that this run resumed from.
+        if self.done - 1 > self._resumed:
+            self._stage(self.done - 1).discard()
+
+
+def factorize(network: Network, marks: Links, training: Training, identity: object) -> tuple[Scores, int]:
+    """Links are 1, negatives 0, and marked pairs neither. `identity` tells these marks from any others.
+
+    Returns the scores, and the number of epochs that it took.
+    """
+    whole, last = _Grid(network, marks, training), training.epochs
+    epochs = _Epochs(whole, lambda: (network.fingerprint, identity, training))
+    at_once = (
+        1
+        if epochs.keeps_checkpoints
+        else int(np.clip(_SAMPLES_A_GRAPH / whole.samples, 1, _MOST_EPOCHS_A_GRAPH))
+    )
+    with progress("training", last - epochs.done, "epoch") as advance:
+
+        def train(grid: _Grid, until: int) -> None:
+            epochs.train(grid, count := min(at_once, until - epochs.done))
             advance(count)
-    down = len(grid.links)
-    lefts = [task(_add_mean, [left], 0.0, training) for left in state[:down]]
-    return _scores(network, grid.row_bounds, lefts, task(_add_mean, state[down:], grid.mean, training))
+
+        if training.stops_early:
+            stopping = Stopping.of(network, derive_seed(training.seed, "stopping"))
+            thinned = _Grid(network, marks, training, stopping.training.links)
+            while epochs.done < (last := last_epoch(epochs.qualities, training.epochs)) - CHECK_EVERY:
+                train(thinned, check := (len(epochs.qualities) + 1) * CHECK_EVERY)
+                if epochs.done == check:
+                    epochs.qualities.append(stopping.quality(thinned.scores(epochs.state)))
+                epochs.save()
+        while epochs.done < last:
+            train(whole, last)
+            epochs.save()
+    return whole.scores(epochs.state), last

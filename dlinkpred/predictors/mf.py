@@ -14,7 +14,7 @@ from dlinkpred.engine.progress import note
 from dlinkpred.errors import InputError
 from dlinkpred.graph.links import Links
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors import papers
+from dlinkpred.predictors import papers, stopping
 from dlinkpred.predictors.base import Findings, Method
 from dlinkpred.predictors.folding import fold_in
 from dlinkpred.predictors.grid import Training, factorize
@@ -25,6 +25,7 @@ from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scores import Scores
 
 _RATIOS = (1.0, 2.0, 5.0, 10.0, 20.0, 40.0, 80.0)
+_MOST_AUTO_EPOCHS = 80
 _MOST_PAIRS = 20_000_000_000
 _LEAST_PENALTY = 1e-6
 """Keeps a system solvable when there are more factors than targets."""
@@ -43,6 +44,11 @@ def _least_squares(links: Any, targets: Embedding, rate: float, regularization: 
     return Embedding(solved[:, :-1], solved[:, -1])
 
 
+def _epochs_parameter(default: int | str) -> Any:
+    meaning = f"passes over the samples; auto stops before {_MOST_AUTO_EPOCHS} if held-out quality does"
+    return parameter(default, meaning, int, at_least=1, at_most=100_000, words=("auto",))
+
+
 class _BiasedMF(Method):
     """The score is μ + bᵢ + bⱼ + pᵢ·qⱼ."""
 
@@ -51,7 +57,7 @@ class _BiasedMF(Method):
     references = (papers.PENG_2023,)
 
     factors: int = parameter(96, "latent factors", at_least=1, at_most=4096)
-    epochs: int = parameter(80, "passes over the samples", at_least=1, at_most=100_000)
+    epochs: int | str = _epochs_parameter(_MOST_AUTO_EPOCHS)
     learning_rate: float = parameter(0.01, "step of gradient descent", above=0)
     regularization: float = parameter(0.0125, "penalty on factors and biases")
     init_scale: float = parameter(0.07, "spread of the starting factors", above=0, at_most=10)
@@ -71,11 +77,22 @@ class _BiasedMF(Method):
         require_memory(held, "the targets' factors", "use fewer factors, or make the larger side the sources")
 
     def _factorize(
-        self, network: Network, ratio: float, marks: Links | None = None, identity: object = None
+        self,
+        network: Network,
+        ratio: float,
+        findings: Findings | None = None,
+        marks: Links | None = None,
+        identity: object = None,
     ) -> Scores:
         shared = {key: getattr(self, key) for key in _BiasedMF.domains()}
+        if self.epochs == "auto":
+            shared |= {"epochs": _MOST_AUTO_EPOCHS, "stops_early": network.n_links >= stopping.FEWEST_LINKS}
         training = Training(**shared, negative_ratio=ratio, seed=self.seed_for("sgd"))
-        return factorize(network, marks or network.links.emptied(), training, identity)
+        scores, epochs = factorize(network, marks or network.links.emptied(), training, identity)
+        if training.stops_early and findings is not None:
+            findings["epochs"] = epochs
+            note(f"{self.name}: {epochs} epochs, by held-out links")
+        return scores
 
     def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
         ratio = (self.parameters | model.findings).get("negative_ratio", math.inf)
@@ -110,7 +127,7 @@ class MF(_BiasedMF):
             )
 
     def train(self, network: Network, findings: Findings) -> Scores:
-        return self._factorize(network, math.inf)
+        return self._factorize(network, math.inf, findings)
 
 
 class MFRNS(_BiasedMF):
@@ -141,7 +158,7 @@ class MFRNS(_BiasedMF):
         return ratio
 
     def train(self, network: Network, findings: Findings) -> Scores:
-        return self._factorize(network, self._ratio(network, findings))
+        return self._factorize(network, self._ratio(network, findings), findings)
 
 
 class MFNSS(MFRNS):
@@ -163,6 +180,7 @@ class MFNSS(MFRNS):
     name = "mf-nss"
     limits = "works from blocks; holds the frequent core and the targets' factors on each worker"
 
+    epochs: int | str = _epochs_parameter("auto")
     min_extent: int | str = parameter(
         "auto", "fewest sources of a concept; auto fits search_budget", int, at_least=1
     )
@@ -193,4 +211,4 @@ class MFNSS(MFRNS):
         thresholds, marks = self.holes(network)
         findings.update(dataclasses.asdict(thresholds), marked_pairs=marks.count())
         note(f"{self.name}: {thresholds.describe()} mark {findings['marked_pairs']:,} pairs")
-        return self._factorize(network, ratio, marks, thresholds)
+        return self._factorize(network, ratio, findings, marks, thresholds)

@@ -6,7 +6,7 @@ import pytest
 import dlinkpred
 from dlinkpred.engine.local import run_task
 from dlinkpred.kernels import sgd
-from dlinkpred.predictors import grid
+from dlinkpred.predictors import grid, stopping
 from tests.networks import (
     KINDS,
     all_scores,
@@ -145,3 +145,36 @@ def test_a_long_chain_of_cells_runs_inside_a_task():
     method = dlinkpred.MFRNS(factors=4, epochs=50, grid=12)
     inside = run_task(lambda: all_scores(method.fit(network)))
     assert (inside == all_scores(method.fit(network))).all()
+
+
+@pytest.fixture
+def stops_when_small(monkeypatch):
+    monkeypatch.setattr(stopping, "FEWEST_LINKS", 0)
+    monkeypatch.setattr(stopping, "_HELD_OUT_LINKS", 30)
+
+
+@pytest.mark.usefixtures("stops_when_small")
+@pytest.mark.parametrize(("peak", "epochs"), [(3, 36), (99, 80)])
+def test_training_ends_on_all_links_once_quality_stops_rising(monkeypatch, cells, peak, epochs):
+    qualities = iter(min(check, peak) for check in range(1, 99))
+    monkeypatch.setattr(stopping.Stopping, "quality", lambda *_: next(qualities))
+    matrix = random_matrix("bipartite")
+    model = dlinkpred.MFNSS(factors=2, negative_ratio=2, alpha=1).fit(network_of(matrix, "bipartite"))
+    counts = visits(cells, matrix.shape)[1][matrix]
+    assert model.findings["epochs"] == epochs
+    assert set(counts) == {epochs, stopping.CHECK_EVERY} and (counts < epochs).sum() == 30
+
+
+@pytest.mark.usefixtures("stops_when_small")
+@pytest.mark.parametrize("cut_at", [6, 8, 13])
+def test_a_resumed_fit_stops_where_an_undisturbed_one_does(monkeypatch, tmp_path, cut_at):
+    network = network_of(random_matrix("unipartite", 60), "unipartite")
+    method, epoch = dlinkpred.MFNSS(factors=2, negative_ratio=2, alpha=1), grid._Grid.epoch
+    expected = method.fit(network)
+    assert cut_at < expected.findings["epochs"] < 80
+    with dlinkpred.execution(workdir=tmp_path):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(grid._Grid, "epoch", lambda *given: 1 / (cut_at - given[2]) and epoch(*given))
+            method.fit(network)
+        resumed = method.fit(network)
+    assert resumed.findings == expected.findings and (all_scores(resumed) == all_scores(expected)).all()
