@@ -188,7 +188,7 @@ def number_links(
 ) -> LinkList:
     """The links, or the known absent links, or with None all rows; without those of unknown nodes."""
     found = [nodes.numbers(texts) for nodes, texts in zip((sources, targets), piece.texts)]
-    rows, columns = (nodes[numbers] for nodes, numbers in zip(found, piece.numbers))
+    rows, columns = (nodes.take(numbers) for nodes, numbers in zip(found, piece.numbers))
     wanted = [] if all(nodes.min(initial=0) == 0 for nodes in found) else [rows >= 0, columns >= 0]
     if same_nodes:  # two spellings of one id make a self-loop that their texts did not show
         wanted.append(rows != columns)

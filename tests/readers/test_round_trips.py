@@ -68,7 +68,7 @@ def random_table(rng, pairs):
     return table, [columns.index(end) + 1 for end in ends]
 
 
-@pytest.mark.parametrize("seed", [*range(200), 261, 440, 686])
+@pytest.mark.parametrize("seed", [*range(200), 261, 440, 686, 3053])
 def test_tables_of_pandas_and_polars(tmp_path, seed):
     rng = random.Random(seed)
     kind, pairs = random_network(rng)

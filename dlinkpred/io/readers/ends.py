@@ -51,7 +51,7 @@ class Column:
     @cached_property
     def numbers(self) -> list[float]:
         """Empty unless every value is a number."""
-        is_numeric = all(map(words.is_number, self.values))
+        is_numeric = "".join(self.values).isdecimal() or all(map(words.is_number, set(self.values)))
         return [float(value.replace(",", ".")) for value in self.values] if is_numeric else []
 
     @cached_property
@@ -59,7 +59,9 @@ class Column:
         return set(self.numbers or self.values)
 
     def mostly(self, test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+        """For tests that no number passes."""
+        texts = [] if self.numbers else self.values[:200]
+        return 2 * sum(bool(test(text)) for text in texts) > len(texts)
 
     @property
     def holds_times(self) -> bool:
@@ -78,8 +80,8 @@ class Column:
 
     @property
     def is_index(self) -> bool:
-        is_unique = len(self.distinct) == len(self.values)
-        return bool(re.fullmatch(_INDEX_NAMES, self.name)) and (bool(self.numbers) or is_unique)
+        is_named_so = re.fullmatch(_INDEX_NAMES, self.name) is not None
+        return is_named_so and (bool(self.numbers) or len(self.distinct) == len(self.values))
 
     @property
     def is_measure(self) -> bool:
@@ -201,6 +203,7 @@ def _by_contents(candidates: list[Column]) -> Sequence[Column]:
         others = [column for column in candidates if column not in ends]
         are_words = not any(end.numbers for end in ends) and all(other.counts_rows for other in others)
         stand_out = list(ends) == candidates[:2] or ends[0].shares(ends[1]) >= _SHARING or are_words
+        stand_out &= sum(c.names_nodes for c in others) <= sum(end.names_nodes or end.is_key for end in ends)
         if others and stand_out and not ends[0].counts_rows and all(c.describes(*ends) for c in others):
             found.append(ends)
     return found[0] if len(found) == 1 else []

@@ -124,6 +124,7 @@ def _split_regular(content: bytes, layout: Layout, needed: Sequence[int]) -> pa.
             ),
             convert_options=csv.ConvertOptions(
                 include_columns=wanted,
+                check_utf8=not content.isascii(),
                 column_types=dict.fromkeys(wanted, pa.string()),
                 null_values=[dialect.missing or ""],
                 strings_can_be_null=bool(dialect.missing),

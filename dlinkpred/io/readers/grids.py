@@ -61,14 +61,14 @@ def looks_like_matrix(head: Head) -> bool:
         is_table = names_columns(top[1:3] if has_corner else top[:2]) and width < 5
         distinct = len(set(row_names)) == len(body)
         return distinct and not is_table and not _MARKS.issuperset(top[1:]) and (has_corner or width > 3)
-    numeric = all(cell in _MARKS or is_number(cell) for row in body for cell in row[1:])
-    is_table = all(map(is_number, row_names)) and row_names != top[1 : len(body) + 1]
+    numeric = has_corner and all(cell in _MARKS or is_number(cell) for row in body for cell in row[1:])
+    is_table = numeric and all(map(is_number, row_names)) and row_names != top[1 : len(body) + 1]
     is_named = names_columns(top[1:3]) and not all(map(is_nameless, top[1:]))
     # Two or three columns of numbers beside the names of rows may as well be links.
     is_wide = (
         width > 4 or set(row_names) == set(top[-len(body) :]) or any(_ABSENT & set(row[1:]) for row in body)
     )
-    return has_corner and numeric and is_wide and not is_table and not is_named
+    return numeric and is_wide and not is_table and not is_named
 
 
 def _without_titles(rows: Sequence[list[str]]) -> Sequence[list[str]]:

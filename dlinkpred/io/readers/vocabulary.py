@@ -25,17 +25,19 @@ EVENTS = _words("row rating review edge link interaction event record")
 _ALL = NODES | KEYS | TITLES | MEASURES | TIMES | RELATIONS | _words("label start end")
 
 MISSING = _words(r"NA N/A #N/A NaN nan NULL null None \N")
-NUMBER = r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?"
-DATE = r"(\d{4}([-/]\d\d?){2}|\d\d?([-/.]\d\d?[-/.]|[- ][A-Z][a-z]{2}[- ])\d{4})([T ].*)?|\d\d?:\d\d:\d\d.*"
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_DATE = re.compile(
+    r"(\d{4}([-/]\d\d?){2}|\d\d?([-/.]\d\d?[-/.]|[- ][A-Z][a-z]{2}[- ])\d{4})([T ].*)?|\d\d?:\d\d:\d\d.*"
+)
 _NAMELESS = r"(?i)(v|x|f|_c|col|column|field)?[ _]?\d+"
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 400 and re.fullmatch(NUMBER, cell) is not None
+    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
 
 
 def is_date(cell: str) -> bool:
-    return re.fullmatch(DATE, cell) is not None
+    return _DATE.fullmatch(cell) is not None
 
 
 def is_nameless(name: str) -> bool:
