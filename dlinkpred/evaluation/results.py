@@ -18,6 +18,8 @@ from dlinkpred.tabular import Tabular
 from dlinkpred.text import format_table
 
 RANKED_BY = ("auc", "aupr", "precision", *LIST_METRICS)
+_FIRST_COLUMNS = ("auc", "aupr", "precision", "relative_precision", *LIST_METRICS)
+"""Programs may read these by place, so any other metric comes last."""
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -103,10 +105,12 @@ class Evaluation(Tabular):
         for run in (run for runs in self.by_method.values() for run in runs):
             parameters = json.dumps(run.parameters | self._differences(run))
             row = {"method": run.method, "parameters": parameters, "repeat": run.repeat}
-            row |= run.quality.metrics | {"seconds": round(run.seconds, 4)}
+            row |= {name: run.quality.metrics[name] for name in _FIRST_COLUMNS}
+            row["seconds"] = round(run.seconds, 4)
             if run.quality.sampled_sources:
                 row["sampled_sources"] = run.quality.sampled_sources
                 row |= {f"{name}_interval": width for name, width in run.quality.intervals.items()}
+            row |= run.quality.metrics
             if has_missing:
                 row["missing_pairs"] = run.quality.missing_pairs
                 row["missing_test_links"] = run.quality.missing_test_links

@@ -173,7 +173,7 @@ def test_concepts_worked_by_hand(cli):
 def test_evaluate_writes_a_row_for_each_method_and_repeat(cli):
     outcome = cli("evaluate shop.csv --method pa,katz --repeats 2 --set katz.beta=0.1 -o scores.csv")
     assert outcome.code == 0 and "mean rank" in outcome.out
-    columns = "method,parameters,repeat,auc,aupr,precision,relative_precision,recall_at_k,ndcg_at_k,"
+    columns = "method,parameters,repeat,auc,aupr,precision,relative_precision,recall_at_k,ndcg_at_k,seconds"
     assert Path("scores.csv").read_text().startswith(columns)
     expected = [[*method, repeat] for method in (["pa", "{}"], ["katz", '{"beta": 0.1}']) for repeat in "12"]
     assert [row[:3] for row in rows("scores.csv")] == expected

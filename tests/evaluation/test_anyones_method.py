@@ -9,6 +9,7 @@ import pytest
 
 import dlinkpred
 from dlinkpred.cli.process import run
+from dlinkpred.metrics.measure import METRICS
 from tests.networks import ALL_KINDS, connected_matrix, cut_small, names, network_of, write_pairs
 
 
@@ -114,9 +115,7 @@ def test_scores_made_on_the_saved_splits_get_the_same_metrics(monkeypatch, capsy
     line = save_and_score(kind)
     assert run([*line, "--save-splits", "splits", "-o", "runs.csv", "--report", "page.html"]) == 0
     runs = pd.read_csv("runs.csv").set_index("method")
-    assert runs.loc["mine", "auc":"active_precision"].values == pytest.approx(
-        runs.loc["ra", "auc":"active_precision"].values
-    )
+    assert runs.loc["mine", list(METRICS)].values == pytest.approx(runs.loc["ra", list(METRICS)].values)
     train, test, mine = (
         pd.read_parquet("splits/1/train.parquet"),
         pd.read_parquet("splits/1/test.parquet"),
