@@ -186,7 +186,7 @@ def test_a_store_serves_as_the_test_links_and_as_pairs(cli, sides):
     for name in ("later", "later.csv"):
         cli(f"evaluate shop.csv --method pa --test {name} -o {name}-scores.csv")
         cli(f"predict shop.csv --method pa --exclude {name} -o {name}-rest.csv")
-    assert rows("later-scores.csv")[0][:-1] == rows("later.csv-scores.csv")[0][:-1]
+    assert rows("later-scores.csv")[0][:9] == rows("later.csv-scores.csv")[0][:9]
     assert rows("later-rest.csv") == rows("later.csv-rest.csv") and len(rows("later-rest.csv")) == 6
     assert cli("evaluate shop.csv --method pa --test later --test-where a=1").code == 2
 
