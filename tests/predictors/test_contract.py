@@ -11,7 +11,7 @@ import dlinkpred
 from dlinkpred.engine.execution import compute_one
 from dlinkpred.predictors import ease, grid, nmf, spectral, walks
 from dlinkpred.predictors.auto import assembly
-from dlinkpred.scoring.auto import neighbours, plan, searching
+from dlinkpred.scoring.auto import budget, neighbours, plan, searching
 from tests.networks import (
     all_scores,
     candidates,
@@ -27,13 +27,10 @@ QUICK = {"epochs": 3, "factors": 5, "replicas": 2, "iterations": 8, "eigenpairs"
 # What turns a method into its form for large networks.
 LARGE = {
     "auto": [
-        (plan, "_PAIRS_IN_ANY_CASE", 0),
-        (plan, "CANDIDATES", 2),
-        (plan, "_FEWEST_CANDIDATES", 3),
+        (budget.Budget, "of", lambda network: budget.Budget(0, 2, 3, 5)),
+        (budget, "LONGEST_LIST", 2),
         (plan, "_PAIRS_AT_ONCE", 50),
         (assembly, "_STORED", 2),
-        (neighbours, "SHORTEST", 1),
-        (neighbours, "LONGEST", 2),
         (neighbours, "HUB_WINDOW", 4),
         (searching, "_LINKS_A_TASK", 80),
     ],

@@ -15,7 +15,6 @@ from dlinkpred.graph.network import Network
 from dlinkpred.predictors.auto.learning import Learned
 from dlinkpred.scoring.auto.fitted import Neighbourhoods, log_odds
 from dlinkpred.scoring.auto.layers import best_of_each_row, values_of, with_values
-from dlinkpred.scoring.auto.plan import CANDIDATES
 from dlinkpred.scoring.auto.ranker import QuadraticRanker
 from dlinkpred.scoring.auto.scorer import SharedModel, StoredScores
 from dlinkpred.scoring.auto.searching import task_count
@@ -32,12 +31,14 @@ _BLOCKS_A_SUM = 8
 
 def best_candidates(around: Neighbourhoods, ranker: QuadraticRanker, rows: np.ndarray) -> Block:
     """A row for each of `rows`, with log-odds as weights."""
-    plan, source, otherwise = around.plan, around.source(), around.evidence.linked_otherwise
+    plan, lookup, otherwise = around.plan, around.lookup(), around.evidence.linked_otherwise
     blocks: list[Block] = []
     for some in plan.batches(rows):
-        candidates = plan.candidates(some, source)
-        scored = with_values(candidates, log_odds(plan, ranker, some, candidates, source))
-        counts = np.maximum(_STORED + _STORED_PER_LINK * plan.rows.degrees[some], plan.shared_candidates)
+        candidates = plan.candidates(some, lookup)
+        scored = with_values(candidates, log_odds(plan, ranker, some, candidates, lookup))
+        counts = np.maximum(
+            _STORED + _STORED_PER_LINK * plan.rows.degrees[some], plan.budget.fewest_candidates
+        )
         if otherwise:  # most rankings skip these pairs
             counts += otherwise.take(some).degrees()
         best = best_of_each_row(scored, counts.astype(np.int64))
@@ -108,7 +109,7 @@ def _share_model(
 
 def assemble(network: Network, around: Lazy[Neighbourhoods], learned: Lazy[Learned], stage: Stage) -> Scores:
     height, width = network.shape
-    bounds = weighted_bounds(network.source_degrees + CANDIDATES, task_count(network))
+    bounds = weighted_bounds(network.source_degrees + _STORED, task_count(network))
     blocks = [
         stage.keep(number, task(_score_candidates, around, learned, *span))
         for number, span in enumerate(itertools.pairwise(bounds))

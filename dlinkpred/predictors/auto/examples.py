@@ -14,9 +14,10 @@ from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.predictors.auto.folds import HIDDEN_ENTRIES, HIDDEN_SHARE, Folds
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
-from dlinkpred.scoring.auto.layers import frozen
-from dlinkpred.scoring.auto.neighbours import ListSource
+from dlinkpred.scoring.auto.layers import frozen, values_of, with_values
+from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.plan import Plan
 from dlinkpred.scoring.auto.searching import neighbourhoods_of, task_count
 
@@ -48,8 +49,9 @@ class Examples(Bundle):
     weights: np.ndarray
     """How many candidates each one stands for."""
     groups: np.ndarray
+    """-1 where a node has no link: a check would say more of how many such nodes a fold makes."""
     hidden_links: float
-    """Of these rows, candidates or not. Without direction, a link counts at both its ends."""
+    """Between nodes with links, candidates or not. Without direction, a link counts at both its ends."""
     far_links: float
     far_popularity: float
     """Of some of the rows: hidden links that no path reaches, and the sum of all their pairs' popularity."""
@@ -69,20 +71,31 @@ def _sample_rows(rows: np.ndarray, share: float) -> np.ndarray:
     return np.sort(rows[((np.arange(count) + 0.5) * len(rows) / max(1, count)).astype(int)])
 
 
-def _chances_to_keep(features: np.ndarray, wanted: float) -> np.ndarray:
-    """Pairs with much evidence are the hard negatives, so more of them are kept."""
-    sizes = np.abs(features[:: 1 + len(features) // 4096]).mean(axis=0) + np.float32(1e-20)
-    evidence = np.sqrt(np.abs(features)) @ sizes**-0.5
-    chances = np.empty(len(features))
-    chances[np.argsort(-evidence, kind="stable")] = np.arange(1, len(features) + 1) ** -0.5
-    return np.asarray(np.minimum(1, chances * wanted / chances.sum()))
+def _by_promise(plan: Plan, rows: np.ndarray, proposals: list[Block]) -> Block:
+    """The candidates, weighted by a rough guess from how strongly they are proposed and how popular."""
+
+    def relative(values: np.ndarray) -> np.ndarray:
+        roots = np.sqrt(values)
+        return np.asarray(roots / (roots.sum() + 1e-30) * len(roots))
+
+    parts = [with_values(block, relative(values_of(block))).link_list() for block in proposals]
+    found = Block.of_keys(parts, 0, len(rows), proposals[0].width)
+    popularity = plan.rows.popularity[rows[found.rows()]] * plan.columns.popularity[found.indices]
+    return with_values(found, values_of(found) + relative(popularity))
+
+
+def _chances_to_keep(promise: np.ndarray, wanted: float) -> np.ndarray:
+    """Promising pairs are the hard negatives, so more of them are kept."""
+    chances = np.empty(len(promise))
+    chances[np.argsort(-promise, kind="stable")] = np.arange(1, len(promise) + 1) ** -0.5
+    return np.asarray(np.minimum(1, chances * wanted / (chances.sum() + 1e-30)))
 
 
 def _far_totals(
-    plan: Plan, rows: np.ndarray, hidden: Block, is_column: np.ndarray, source: ListSource
+    plan: Plan, rows: np.ndarray, hidden: Block, is_column: np.ndarray, lookup: Lookup
 ) -> tuple[float, float]:
     places = np.arange(len(rows))[:: 1 + len(rows) // _ROWS_FOR_BASE_RATE]
-    far = hidden.take(places).without(plan.reach(rows[places], source))
+    far = hidden.take(places).without(plan.reach(rows[places], lookup))
     popularity = plan.columns.popularity[is_column].sum(dtype=float)
     return len(far.indices), float(plan.rows.popularity[rows[places]].sum(dtype=float) * popularity)
 
@@ -91,7 +104,7 @@ def _collect_examples(
     around: Neighbourhoods, hidden: Block, folds: Folds, share: float, part: tuple[int, int], seed: int
 ) -> Examples:
     """From one part of the rows, with about `share` of the fold's hidden links in all parts together."""
-    plan, source = around.plan, around.source()
+    plan, lookup = around.plan, around.lookup()
     # A fold leaves some nodes without links. They are examples only if the user's network has such nodes.
     new_sides = {nodes.side for nodes in folds.new_nodes}
     is_row, is_column = (
@@ -105,11 +118,11 @@ def _collect_examples(
     # If there are few rows, all are taken and their pairs are thinned out.
     thinning = min(1.0, share * len(all_rows) / max(1, len(rows)))
     rows = rows[part[0] :: part[1]]
-    hidden, candidates = hidden.take(rows), plan.candidates(rows, source)
+    hidden, candidates = hidden.take(rows), _by_promise(plan, rows, plan.proposals(rows, lookup))
     hidden, candidates = (pairs.where(is_column[pairs.indices]) for pairs in (hidden, candidates))
     if otherwise := around.evidence.linked_otherwise:
         candidates = candidates.without(otherwise.take(rows))
-    far_totals = _far_totals(plan, rows, hidden, is_column, source)
+    far_totals = _far_totals(plan, rows, hidden, is_column, lookup)
 
     def noise(pairs: Block, purpose: int) -> np.ndarray:
         sources = frozen(rows[pairs.rows()], np.int32)
@@ -117,37 +130,50 @@ def _collect_examples(
 
     if thinning < 0.99:
         candidates, hidden = (pairs.where(noise(pairs, seed) < thinning) for pairs in (candidates, hidden))
-    nothing = np.empty((0, len(plan.feature_names)), np.float32)
-    features = np.concatenate([nothing, *plan.features(rows, candidates, source)])
     is_link = hidden.holds(candidates.keys())
     wanted = max(_FEWEST_NEGATIVES, NEGATIVES_PER_LINK * len(hidden.indices))
-    chances = np.where(is_link, 1, _chances_to_keep(features, wanted)) if len(features) else np.empty(0)
+    chances = np.where(is_link, 1, _chances_to_keep(values_of(candidates), wanted))
     kept = np.random.default_rng([seed, part[0]]).random(len(chances)) < chances
-    groups = (noise(candidates.where(kept), 0) * GROUPS).astype(np.int8)
-    weights = (1 / chances[kept]).astype(np.float32)
-    layout = Layout(plan.feature_names, len(plan.names.of_row), plan.is_path, plan.symmetric)
-    return Examples(layout, features[kept], is_link[kept], weights, groups, len(hidden.indices), *far_totals)
+    candidates = candidates.where(kept)
+
+    def are_linked(pairs: Block) -> np.ndarray:
+        return np.asarray(plan.rows.is_linked[rows[pairs.rows()]] & plan.columns.is_linked[pairs.indices])
+
+    nothing = np.empty((0, len(plan.feature_names)), np.float32)
+    return Examples(
+        Layout(plan.feature_names, len(plan.names.of_row), plan.is_path, plan.symmetric),
+        np.concatenate([nothing, *plan.features(rows, candidates, lookup)]),
+        is_link[kept],
+        (1 / chances[kept]).astype(np.float32),
+        np.where(are_linked(candidates), noise(candidates, 0) * GROUPS, -1).astype(np.int8),
+        int(are_linked(hidden).sum()),
+        *far_totals,
+    )
 
 
-def _fold_examples(network: Network, folds: Folds, number: int) -> list[Lazy[Examples]]:
+def _fold_examples(network: Network, folds: Folds, budget: Budget, number: int) -> list[Lazy[Examples]]:
     training, hidden = folds.split(network, number)
     share = min(1.0, HIDDEN_ENTRIES / (folds.count * HIDDEN_SHARE * network.n_entries))
-    around, whole, parts = neighbourhoods_of(training), hidden.whole(), min(_MOST_PARTS, task_count(network))
+    around, whole, parts = (
+        neighbourhoods_of(training, budget),
+        hidden.whole(),
+        min(_MOST_PARTS, task_count(network)),
+    )
     seed = derive_seed(folds.seed, "examples", number)
     return [
         task(_collect_examples, around, whole, folds, share, (part, parts), seed) for part in range(parts)
     ]
 
 
-def _learn_from_fold(network: Network, folds: Folds, number: int) -> Examples:
-    return Examples.join(compute(_fold_examples(network, folds, number)))
+def _learn_from_fold(network: Network, folds: Folds, budget: Budget, number: int) -> Examples:
+    return Examples.join(compute(_fold_examples(network, folds, budget, number)))
 
 
-def examples_of(network: Network, folds: Folds) -> Iterator[Lazy[Examples]]:
+def examples_of(network: Network, folds: Folds, budget: Budget) -> Iterator[Lazy[Examples]]:
     """Large folds take turns, so that only one fold's lists are in memory."""
     is_small = network.n_entries + sum(side.links.count() for side in network.side) <= _FEW_ENTRIES
     for number in range(folds.count):
         if is_small:
-            yield task(_learn_from_fold, network.in_one_piece, folds, number)
+            yield task(_learn_from_fold, network.in_one_piece, folds, budget, number)
         else:
-            yield from persist(_fold_examples(network, folds, number), "hiding links")
+            yield from persist(_fold_examples(network, folds, budget, number), "hiding links")

@@ -10,10 +10,12 @@ from dlinkpred.errors import InputError
 from dlinkpred.graph.blocks import Block, running_sum
 from dlinkpred.graph.network import Network
 from dlinkpred.predictors.auto.assembly import best_candidates, ceilings_of, to_chances
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.evidence import Evidence
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
 from dlinkpred.scoring.auto.neighbours import NeighbourLists
 from dlinkpred.scoring.auto.scorer import SharedModel, StoredScores
+from dlinkpred.scoring.auto.spectrum import folded_in
 from dlinkpred.scoring.scores import Scores
 
 _ROWS_A_TASK = 2000
@@ -21,6 +23,10 @@ _ROWS_A_TASK = 2000
 
 def _padded(values: np.ndarray, size: int, filler: float) -> np.ndarray:
     return np.pad(values, (0, size - len(values)), constant_values=filler)
+
+
+def _budget_of(shared: SharedModel) -> Budget:
+    return shared.neighbourhoods.evidence.budget
 
 
 def _renew_lists(shared: SharedModel, evidence: Evidence, rows: np.ndarray) -> SharedModel:
@@ -31,7 +37,7 @@ def _renew_lists(shared: SharedModel, evidence: Evidence, rows: np.ndarray) -> S
         renewed = np.union1d(rows, np.arange(old.nodes.height, width))
         places = np.arange(width)
         places[renewed] = old.nodes.height + np.arange(len(renewed))
-        joined = NeighbourLists.stack([old, similarity.lists(renewed)]).take(places)
+        joined = NeighbourLists.stack([old, similarity.lists(renewed, evidence.budget)]).take(places)
         lists[similarity.name] = dataclasses.replace(
             joined, nodes=dataclasses.replace(joined.nodes, width=width)
         )
@@ -41,7 +47,9 @@ def _renew_lists(shared: SharedModel, evidence: Evidence, rows: np.ndarray) -> S
     )
     return dataclasses.replace(
         shared,
-        neighbourhoods=Neighbourhoods(evidence, lists),
+        neighbourhoods=Neighbourhoods(
+            evidence, lists, folded_in(shared.neighbourhoods.spectrum, evidence.graph, rows)
+        ),
         source_shifts=source_shifts,
         target_shifts=target_shifts,
         ceilings=np.ones(height, np.float32),
@@ -64,7 +72,7 @@ def _with_ceilings(shared: SharedModel, parts: list[StoredScores]) -> SharedMode
 def extend_scores(scores: Scores, network: Network, rows: np.ndarray) -> Scores:
     if not scores.shared:
         raise InputError("this model of auto is from release 0.1.0 and cannot take new links; fit it again")
-    shared = task(_renew_lists, scores.shared, Evidence.of(network), rows)
+    shared = task(_renew_lists, scores.shared, Evidence.of(network, task(_budget_of, scores.shared)), rows)
     runs = np.array_split(rows, 1 + len(rows) // _ROWS_A_TASK)
     bounds = [0, *(int(run[0]) for run in runs[1:]), network.shape[0]]
     parts = [task(_score_rows, shared, run, *span) for run, span in zip(runs, itertools.pairwise(bounds))]

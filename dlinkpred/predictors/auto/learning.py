@@ -50,7 +50,7 @@ def _context_weights(layout: Layout, standard: np.ndarray) -> np.ndarray:
 
 def _unseen_log_odds(regression: Regression, examples: Examples, weights: np.ndarray) -> np.ndarray:
     """Each group's, by a regression on the other groups."""
-    log_odds = np.empty(len(examples.groups), np.float32)
+    log_odds = np.full(len(examples.groups), -np.inf, np.float32)
     for group in range(GROUPS):
         is_held = examples.groups == group
         log_odds[is_held] = regression.log_odds(regression.fit(examples.weights * ~is_held, weights, 2))[

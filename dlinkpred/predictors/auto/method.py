@@ -17,8 +17,8 @@ from dlinkpred.predictors.auto.extending import extend_scores
 from dlinkpred.predictors.auto.folds import MOST_FOLDS, Folds
 from dlinkpred.predictors.auto.learning import Learned, learn
 from dlinkpred.predictors.base import USES, Findings, Method, parameter
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.evidence import without_repeats
-from dlinkpred.scoring.auto.neighbours import LONGEST, SHORTEST
 from dlinkpred.scoring.auto.searching import neighbourhoods_of
 from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scores import Scores
@@ -36,7 +36,7 @@ class Auto(Method):
 
     def check_size(self, network: Network) -> None:
         degrees = network.target_degrees[network.target_degrees > 0]
-        listed = np.minimum(SHORTEST + degrees, min(LONGEST, len(degrees))).sum()
+        listed = Budget.of(network).list_sizes(degrees).clip(max=len(degrees)).sum()
         size = 12 * network.n_entries + 100 * network.n_nodes + _BYTES_A_NEIGHBOUR * int(listed)
         require_memory(size, "auto", "mf-nss and mf-rns work from blocks")
 
@@ -45,7 +45,7 @@ class Auto(Method):
         if not network.side and not network.absent:
             network = linked_nodes_only(network)
         folds = Folds.of(network, None if isinstance(self.folds, str) else self.folds, self.seed_for("folds"))
-        return task(learn, list(examples_of(network, folds)), folds)
+        return task(learn, list(examples_of(network, folds, Budget.of(network))), folds)
 
     def train(self, network: Network, findings: Findings) -> Scores:
         network = without_repeats(network)
@@ -57,7 +57,7 @@ class Auto(Method):
         persist([learned], "learning")
         findings.update(compute_one(task(operator.attrgetter("findings"), learned, name="findings")))
         note(outlook.describe(findings))
-        return assemble(network, neighbourhoods_of(network), learned, scoring)
+        return assemble(network, neighbourhoods_of(network, Budget.of(network)), learned, scoring)
 
     def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
         return extend_scores(model.scores, without_repeats(network), rows)

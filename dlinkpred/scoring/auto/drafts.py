@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dlinkpred.scoring.auto.terms import Overlap, Vote
+from dlinkpred.scoring.auto.terms import Term
 
 type Facts = list[tuple[str, np.ndarray]]
 """Features of single nodes, under the names that users see."""
@@ -12,7 +12,7 @@ type Facts = list[tuple[str, np.ndarray]]
 
 @dataclass(frozen=True)
 class Draft:
-    terms: list[Vote | Overlap] = field(default_factory=list)
+    terms: list[Term] = field(default_factory=list)
     source_facts: Facts = field(default_factory=list)
     target_facts: Facts = field(default_factory=list)
 

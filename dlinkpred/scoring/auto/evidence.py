@@ -11,10 +11,12 @@ from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.network import Network
 from dlinkpred.graph.repeats import repeat_of
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import Layer, transposed, union, with_values
 from dlinkpred.scoring.auto.plan import Nodes, Plan
 from dlinkpred.scoring.auto.recency import Recency
 from dlinkpred.scoring.auto.side import SideLinks, Sides
+from dlinkpred.scoring.auto.spectrum import Spectrum, decompose
 from dlinkpred.scoring.auto.strength import strength_draft
 from dlinkpred.scoring.auto.structure import Structure
 
@@ -44,9 +46,10 @@ class Evidence(Bundle, tag="evidence"):
     history: Block | None
     absent: Block | None
     sides: list[SideLinks]
+    budget: Budget
 
     @staticmethod
-    def of(network: Network) -> Lazy[Evidence]:
+    def of(network: Network, budget: Budget | Lazy[Budget]) -> Lazy[Evidence]:
         """Of a network from `without_repeats`."""
         history = (network.history or network.links) if network.timed else None
         sides = [
@@ -54,7 +57,7 @@ class Evidence(Bundle, tag="evidence"):
             for side in network.side
         ]
         blocks = (links and links.whole() for links in (history, network.absent))
-        return task(Evidence, network.graph, list(network.target.tables), *blocks, sides)
+        return task(Evidence, network.graph, list(network.target.tables), *blocks, sides, budget)
 
     def links_by_row(self, is_flipped: bool) -> Block:
         return self.graph.by_target if is_flipped else self.graph.by_source
@@ -66,6 +69,10 @@ class Evidence(Bundle, tag="evidence"):
         graph = dataclasses.replace(self.graph, by_source=links, by_target=by_target)
         history = self.history and self.history.where(links.holds(self.history.keys()))
         return dataclasses.replace(self, graph=graph, history=history)
+
+    def spectrum(self) -> Spectrum:
+        graph = self.graph
+        return decompose(Layer("links", graph.by_source, graph.by_target), graph.symmetric, self.budget.rank)
 
     def _skipped(self, structure: Structure) -> Layer:
         if not self.absent and (self.graph.symmetric or self.graph.bipartite):
@@ -106,4 +113,6 @@ class Evidence(Bundle, tag="evidence"):
 
         sources = nodes(draft.source_facts, self.tables[0], popular)
         targets = nodes(draft.target_facts, self.tables[1], popular.reversed)
-        return Plan(draft.terms, sources, targets, self._skipped(structure), self.graph.symmetric)
+        return Plan(
+            draft.terms, sources, targets, self._skipped(structure), self.graph.symmetric, self.budget
+        )

@@ -11,6 +11,7 @@ from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block, running_sum
 from dlinkpred.kernels import votes
 from dlinkpred.kernels.local_ridge import LARGEST_CODE, WAYS, weigh_neighbours
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import (
     Layer,
     frozen,
@@ -22,8 +23,8 @@ from dlinkpred.scoring.auto.layers import (
     with_values,
 )
 
-SHORTEST, LONGEST = 24, 256
-"""A list is as long as the first plus the node's degree, up to the second."""
+FILLED_TO = 24
+"""A list with fewer nodes looks further."""
 HUB_WINDOW = 256
 """A search follows this many links of a hub."""
 LARGEST_VOTER, LARGEST_VOTER_PER_LINK = 512, 32
@@ -102,11 +103,6 @@ class Similarity:
     def name(self) -> str:
         return f"{self.asking.name} | {self.described.name}"
 
-    @property
-    def costs(self) -> np.ndarray:
-        """Of each node's search, roughly."""
-        return (SHORTEST + self.asking.degrees).astype(np.int64)
-
     def _closest(self, queries: Block, nodes: np.ndarray, quotas: np.ndarray) -> Block:
         """By the cosine, with rare columns counting more."""
         layer = self.described
@@ -118,20 +114,21 @@ class Similarity:
     def _diffused(self, found: Block, nodes: np.ndarray, quotas: np.ndarray) -> Block:
         """Short lists are filled from the lists of their nodes, which gives sparse regions a longer reach."""
         layer = self.described
-        short = np.flatnonzero((found.degrees() < np.minimum(quotas, SHORTEST)) & (found.degrees() > 0))
+        short = np.flatnonzero((found.degrees() < np.minimum(quotas, FILLED_TO)) & (found.degrees() > 0))
         if not len(short):
             return found
         near = found.take(short)
         near = with_values(near, values_of(near) * layer.cosine_scales[near.indices])
-        queries = push(near, layer.by_row, quotas[short], centres=nodes[short], window=HUB_WINDOW)
-        wider = dataclasses.replace(self._closest(queries, nodes[short], quotas[short]), first=found.height)
+        sizes = np.minimum(quotas[short], 2 * FILLED_TO)
+        queries = push(near, layer.by_row, sizes, centres=nodes[short], window=HUB_WINDOW)
+        wider = dataclasses.replace(self._closest(queries, nodes[short], sizes), first=found.height)
         order = np.arange(found.height)
         order[short] = np.arange(wider.first, wider.stop)
         return Block.stack([found, wider], 0, wider.stop).take(order)
 
-    def lists(self, nodes: np.ndarray) -> NeighbourLists:
+    def lists(self, nodes: np.ndarray, budget: Budget) -> NeighbourLists:
         queries, layer = self.asking.by_row.take(nodes), self.described
-        quotas = np.minimum(SHORTEST + queries.degrees(), LONGEST) + 1
+        quotas = budget.list_sizes(queries.degrees()) + 1  # the node finds itself too
         found = self._closest(queries, nodes, quotas)
         for _ in range(0 if self.other else DIFFUSIONS):
             found = self._diffused(found, nodes, quotas)
@@ -144,22 +141,3 @@ class Similarity:
             weighted(queries), weighted(layer.by_row), layer.rarities, weighted(found), RIDGES
         )
         return NeighbourLists(Block(0, found.width, found.indptr, indices), codes, scales)
-
-
-class ListSource:
-    """Gives the lists of any nodes: those that a model keeps, and others by a search."""
-
-    def __init__(self, kept: dict[str, NeighbourLists]) -> None:
-        self._kept = kept
-        self._latest: dict[str, tuple[np.ndarray, NeighbourLists]] = {}
-
-    def of(self, similarity: Similarity, nodes: np.ndarray) -> tuple[NeighbourLists, np.ndarray]:
-        """Lists that include those of `nodes`, and where each of these is."""
-        if similarity.name in self._kept:
-            return self._kept[similarity.name], nodes
-        searched, lists = self._latest.get(similarity.name, (nodes[:0], None))
-        if lists is None or not np.isin(nodes, searched).all():
-            searched = np.unique(nodes)
-            lists = similarity.lists(searched)
-            self._latest[similarity.name] = searched, lists
-        return lists, np.searchsorted(searched, nodes)

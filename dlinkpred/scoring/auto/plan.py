@@ -9,17 +9,15 @@ import numpy as np
 
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import weighted_bounds
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import Layer, spans, union
-from dlinkpred.scoring.auto.neighbours import ListSource, Similarity
-from dlinkpred.scoring.auto.terms import Overlap, Pairs, Parts, Vote
+from dlinkpred.scoring.auto.lookup import Lookup
+from dlinkpred.scoring.auto.neighbours import Similarity
+from dlinkpred.scoring.auto.terms import Pairs, Parts, Term, Vote
 
 DEGREES = "degrees"
-CANDIDATES, CANDIDATES_PER_LINK = 30, 1.0
-"""A term proposes the first number of columns for a row, and the second for each of its links."""
-_FEWEST_CANDIDATES, _POPULAR_CANDIDATES = 30, 4
-_PAIRS_IN_ANY_CASE = 250_000
-"""Shared among the rows, so that in a small network every pair is a candidate."""
-_PAIRS_AT_ONCE = 1 << 15
+_POPULAR_CANDIDATES = 4
+_PAIRS_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +59,26 @@ class Nodes:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    terms: list[Vote | Overlap]
+    terms: list[Term]
     rows: Nodes
     columns: Nodes
     skipped: Layer
     """Pairs that are no candidates: links, known absent links, and a node with itself."""
     symmetric: bool
+    budget: Budget
     is_flipped: bool = False
     """Whether the rows are the targets. Features come in the same order all the same."""
 
     def flipped(self) -> Plan:
         terms = [term.flipped() for term in self.terms]
         return Plan(
-            terms, self.columns, self.rows, self.skipped.reversed, self.symmetric, not self.is_flipped
+            terms,
+            self.columns,
+            self.rows,
+            self.skipped.reversed,
+            self.symmetric,
+            self.budget,
+            not self.is_flipped,
         )
 
     @property
@@ -98,9 +103,9 @@ class Plan:
         facts = len(self.rows.facts), len(self.columns.facts), 0
         return np.concatenate([np.arange(len(names)) >= count for names, count in zip(self.names, facts)])
 
-    def _features(self, pairs: Pairs, source: ListSource) -> np.ndarray:
+    def _features(self, pairs: Pairs, lookup: Lookup) -> np.ndarray:
         facts = Parts([pairs.per_pair(self.rows.table)], [self.columns.table.take(pairs.columns, axis=0)], [])
-        parts = zip(facts, *(term.features(pairs, source) for term in self.terms))
+        parts = zip(facts, *(term.features(pairs, lookup) for term in self.terms))
         of_row, of_column, of_both = ([array for arrays in part for array in arrays] for part in parts)
         if self.is_flipped:
             of_row, of_column = of_column, of_row
@@ -109,22 +114,18 @@ class Plan:
             _put_lower_degree_first(features, sum(array.shape[1] for array in of_row))
         return features
 
-    def features(self, rows: np.ndarray, columns: Block, source: ListSource) -> Iterator[np.ndarray]:
+    def features(self, rows: np.ndarray, columns: Block, lookup: Lookup) -> Iterator[np.ndarray]:
         """A row of features for each pair, in pieces. `columns` has a row for each of `rows`."""
         pairs = Pairs.of(rows, columns)
         for term in self.terms:
-            term.prepare(pairs, source)
+            term.prepare(pairs, lookup)
         # A kernel's scratch arrays are as wide as the network, so pieces grow with it.
         step = max(_PAIRS_AT_ONCE, columns.width // 8)
         for first in range(0, len(pairs.columns), step):
-            yield self._features(pairs.between(first, first + step), source)
-
-    @cached_property
-    def shared_candidates(self) -> int:
-        return _PAIRS_IN_ANY_CASE // max(1, int(self.rows.is_active.sum()))
+            yield self._features(pairs.between(first, first + step), lookup)
 
     def _quotas(self, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(CANDIDATES + CANDIDATES_PER_LINK * self.rows.degrees[rows])
+        return np.asarray(self.budget.candidates + self.rows.degrees[rows])
 
     def batches(self, rows: np.ndarray, candidates: int = 1 << 19) -> list[np.ndarray]:
         """Runs of these rows that have about so many candidates."""
@@ -136,27 +137,30 @@ class Plan:
         indptr, places = spans(np.zeros_like(counts), np.minimum(counts, len(order)))
         return Block(0, skipped.width, indptr, order[places]).without(skipped)
 
-    def candidates(self, rows: np.ndarray, source: ListSource) -> Block:
-        """The best proposals of every term, and popular columns; more of those if the rest are few."""
+    def proposals(self, rows: np.ndarray, lookup: Lookup) -> list[Block]:
+        """The best columns by every term, and popular columns; more of those if the rest are few."""
         skipped, quotas = self.skipped.by_row.take(rows), self._quotas(rows)
         proposals = [
             proposed
             for term in self.terms
             if term.share
-            for proposed in term.proposals(rows, term.share * quotas, skipped, source)
+            for proposed in term.proposals(rows, term.share * quotas, skipped, lookup)
         ]
         found = np.max([proposed.degrees() for proposed in proposals], axis=0)
-        wanted = max(_FEWEST_CANDIDATES, self.shared_candidates)
+        wanted = self.budget.fewest_candidates
         counts = np.where(found < wanted, wanted + skipped.degrees(), _POPULAR_CANDIDATES)
         popular = self._popular(counts * self.rows.is_active[rows], skipped)
-        return union([*proposals, popular], len(rows), skipped.width)
+        return [*proposals, popular]
 
-    def reach(self, rows: np.ndarray, source: ListSource) -> Block:
+    def candidates(self, rows: np.ndarray, lookup: Lookup) -> Block:
+        return union(self.proposals(rows, lookup), len(rows), len(self.columns.popularity))
+
+    def reach(self, rows: np.ndarray, lookup: Lookup) -> Block:
         """The columns that some path of a term joins to each row."""
         reached = (
             dataclasses.replace(block, weight=None)
             for term in self.terms
-            for block in term.reach(rows, source)
+            for block in term.reach(rows, lookup)
         )
         return union(reached, len(rows), len(self.columns.popularity))
 

@@ -7,7 +7,7 @@ from dlinkpred.graph.keys import LinkList, to_keys
 from dlinkpred.scoring.auto.drafts import Draft
 from dlinkpred.scoring.auto.layers import Layer, values_of
 from dlinkpred.scoring.auto.structure import Structure
-from dlinkpred.scoring.auto.terms import Overlap, Vote
+from dlinkpred.scoring.auto.terms import Overlap, Term, Vote
 
 HALF_LIVES = 0.25, 0.04, 0.006
 FADING = 0.15, 0.7
@@ -71,7 +71,7 @@ class Recency:
             weights = 1 / (steps[earlier + gap] - steps[earlier]).astype(np.float32)
             parts.append(LinkList(to_keys(columns[earlier + gap], columns[earlier]), weight=weights))
         follows = Layer("follows", Block.of_keys(parts, 0, links.width, links.width))
-        terms: list[Vote | Overlap] = []
+        terms: list[Term] = []
         for fading in FADING:
             latest = structure.weighted(
                 f"links fading by {fading}", np.maximum(fading**steps_back, _FAINTEST)

@@ -19,19 +19,20 @@ from dlinkpred.graph.links import Links, block_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.kernels.shortlist import NO_COLUMN, Shortlist, offer_listed
+from dlinkpred.scoring.auto.evidence import Evidence
 from dlinkpred.scoring.auto.fitted import Neighbourhoods, log_odds
 from dlinkpred.scoring.auto.layers import frozen, spans, with_values
-from dlinkpred.scoring.auto.neighbours import ListSource
+from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.plan import Plan
 from dlinkpred.scoring.auto.ranker import QuadraticRanker
-from dlinkpred.scoring.auto.searching import add_column_lists, with_column_lists
+from dlinkpred.scoring.auto.searching import Kept, flip, source_lists
 from dlinkpred.scoring.ranker import probability
 from dlinkpred.scoring.scorer import Scorer
 from dlinkpred.scoring.scores import Partition, Scores, SharedState
 
 _FREE_SHARE = 0.9
 """Chances up to this share of a ceiling stay as they are."""
-_LINKS_TIMES_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 1_000_000, 10, 512
+_LINKS_TIMES_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 500_000, 10, 128
 _CANDIDATES_AT_ONCE = 1 << 15
 """Rows reach far more columns than they have candidates."""
 
@@ -60,8 +61,7 @@ class SharedModel(SharedState, tag="auto"):
         assert scores.shared
         stored = Links(scores.bounds, network.shape[1], [task(_stored_block, part) for part in scores.parts])
         stored = stored.transposed(block_bounds(network.target_degrees))
-        flipped = add_column_lists(task(_flipped_neighbourhoods, scores.shared), network)
-        shared = task(_with_neighbourhoods, scores.shared, flipped)
+        shared = task(_flip_model, scores.shared, source_lists(task(_evidence_of, scores.shared), network))
         return Scores(stored.bounds, [task(StoredScores, block) for block in stored.blocks], shared)
 
 
@@ -69,12 +69,12 @@ def _stored_block(part: StoredScores) -> Block:
     return part.scores
 
 
-def _flipped_neighbourhoods(shared: SharedModel) -> Neighbourhoods:
-    return dataclasses.replace(shared.neighbourhoods, is_flipped=not shared.neighbourhoods.is_flipped)
+def _evidence_of(shared: SharedModel) -> Evidence:
+    return shared.neighbourhoods.evidence
 
 
-def _with_neighbourhoods(shared: SharedModel, neighbourhoods: Neighbourhoods) -> SharedModel:
-    return dataclasses.replace(shared, neighbourhoods=neighbourhoods)
+def _flip_model(shared: SharedModel, parts: Sequence[Kept] = ()) -> SharedModel:
+    return dataclasses.replace(shared, neighbourhoods=flip(shared.neighbourhoods, parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +110,8 @@ class AutoScorer(Scorer):
         return self.shared.neighbourhoods.plan
 
     @cached_property
-    def _source(self) -> ListSource:
-        return self.shared.neighbourhoods.source()
+    def _lookup(self) -> Lookup:
+        return self.shared.neighbourhoods.lookup()
 
     @property
     def width(self) -> int:
@@ -120,8 +120,7 @@ class AutoScorer(Scorer):
     def transposed(self) -> Scorer:
         if self._plan.symmetric:
             return self
-        flipped = with_column_lists(_flipped_neighbourhoods(self.shared))
-        return AutoScorer(self.stored.transposed(), _with_neighbourhoods(self.shared, flipped))
+        return AutoScorer(self.stored.transposed(), _flip_model(self.shared))
 
     def _ends(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sources and the targets."""
@@ -138,10 +137,10 @@ class AutoScorer(Scorer):
         products = self._plan.rows.popularity[rows] * self._plan.columns.popularity[columns]
         return np.asarray(np.float32(self.shared.base_rate) * products)
 
-    def _by_ranker(self, plan: Plan, rows: np.ndarray, columns: Block, source: ListSource) -> np.ndarray:
+    def _by_ranker(self, plan: Plan, rows: np.ndarray, columns: Block, lookup: Lookup) -> np.ndarray:
         sources, targets = self._ends(rows[columns.rows()], columns.indices)
         shifts = self.shared.source_shifts[sources] + self.shared.target_shifts[targets]
-        return probability(log_odds(plan, self.shared.ranker, rows, columns, source) + shifts)
+        return probability(log_odds(plan, self.shared.ranker, rows, columns, lookup) + shifts)
 
     def _capped(self, rows: np.ndarray, columns: np.ndarray, chances: np.ndarray) -> np.ndarray:
         ceilings = self.shared.ceilings[self._ends(rows, columns)[0]]
@@ -154,14 +153,14 @@ class AutoScorer(Scorer):
 
     def _near_scores(self, rows: np.ndarray, columns: Block) -> np.ndarray:
         pairs = rows[columns.rows()], columns.indices
-        chances = self._by_ranker(self._plan, rows, columns, self._source)
+        chances = self._by_ranker(self._plan, rows, columns, self._lookup)
         return self._capped(*pairs, np.maximum(chances, self._by_popularity(*pairs)))
 
     def _scores_near(self, rows: np.ndarray) -> Block:
         """Of the rows' stored pairs, and of all others that a path joins, known links aside."""
         stored = self.stored.take(rows)
         links = self.shared.neighbourhoods.evidence.links_by_row(self._plan.is_flipped).take(rows)
-        near = self._plan.reach(rows, self._source).without(stored).without(links)
+        near = self._plan.reach(rows, self._lookup).without(stored).without(links)
         near = with_values(near, self._near_scores(rows, near))
         return Block.of_keys([stored.link_list(), near.link_list()], 0, len(rows), self.width)
 
@@ -191,16 +190,18 @@ class AutoScorer(Scorer):
         links = self.shared.neighbourhoods.evidence.graph.by_source
         return self._link_groups(*self._ends(links.rows(), links.indices))
 
-    def _plan_without(self, group: int) -> Plan:
-        plan = self.shared.neighbourhoods.evidence.hiding(self._all_link_groups == group).plan
-        return plan.flipped() if self._plan.is_flipped else plan
+    def _without(self, group: int) -> tuple[Plan, Lookup]:
+        evidence = self.shared.neighbourhoods.evidence.hiding(self._all_link_groups == group)
+        around = Neighbourhoods(evidence, {}, evidence.spectrum(), self._plan.is_flipped)
+        return around.plan, around.lookup()
 
     def _link_scores(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         scores, groups = np.empty(len(rows), np.float32), self._link_groups(rows, columns)
         for group in np.unique(groups):
             some = np.flatnonzero(groups == group)
             distinct, asked, places = _grouped(rows[some], columns[some], self.width)
-            scores[some] = self._by_ranker(self._plan_without(group), distinct, asked, ListSource({}))[places]
+            plan, lookup = self._without(group)
+            scores[some] = self._by_ranker(plan, distinct, asked, lookup)[places]
         return scores
 
     def _other_scores(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -208,7 +209,7 @@ class AutoScorer(Scorer):
         scores = self._far_scores(distinct[asked.rows()], asked.indices)
         for batch in self._batches(distinct):
             some = asked.take(batch)
-            is_near = self._plan.reach(distinct[batch], self._source).holds(some.keys())
+            is_near = self._plan.reach(distinct[batch], self._lookup).holds(some.keys())
             entries = asked.indptr[batch[0]] + np.flatnonzero(is_near)
             scores[entries] = self._near_scores(distinct[batch], some.where(is_near))
         return np.asarray(scores[places])
@@ -268,16 +269,16 @@ class AutoScorer(Scorer):
         rows, columns = np.array([row], np.int32), np.array([column], np.int32)
         chance = float(self.pairs(rows, columns)[0])
         total = float(np.log(chance / max(1e-9, 1 - chance)))
-        plan, source, asked = self._plan, self._source, _grouped(rows, columns, self.width)[1]
+        plan, lookup, asked = self._plan, self._lookup, _grouped(rows, columns, self.width)[1]
         remainder = "the nodes' other candidates"
         if self._are_links(rows, columns)[0]:
-            plan, source = self._plan_without(self._link_groups(rows, columns)[0]), ListSource({})
+            plan, lookup = self._without(self._link_groups(rows, columns)[0])
         elif not self.stored.holds(to_keys(rows, columns))[0]:
-            if not plan.reach(rows, source).holds(asked.keys())[0]:
+            if not plan.reach(rows, lookup).holds(asked.keys())[0]:
                 return {"popularity alone, as no short path joins the nodes": total}
             remainder = "not among the candidates"
         names = self.shared.neighbourhoods.evidence.plan.feature_names
-        parts = self.shared.ranker.contributions(next(plan.features(rows, asked, source)), names)
+        parts = self.shared.ranker.contributions(next(plan.features(rows, asked, lookup)), names)
         found = {name: float(values[0]) for name, values in parts.items()}
         return found | {remainder: total - sum(found.values())}
 

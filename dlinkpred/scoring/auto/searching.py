@@ -8,9 +8,11 @@ import numpy as np
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph.links import weighted_bounds
 from dlinkpred.graph.network import Network
+from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.evidence import Evidence
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
 from dlinkpred.scoring.auto.neighbours import NeighbourLists
+from dlinkpred.scoring.auto.spectrum import Spectrum
 
 _LINKS_A_TASK, _MOST_TASKS = 25_000, 64
 _MOST_LINKS_A_TASK = 1 << 20
@@ -27,31 +29,49 @@ def task_count(network: Network) -> int:
     )
 
 
-def _find_neighbours(around: Neighbourhoods, number: int, count: int) -> dict[str, NeighbourLists]:
+type Kept = dict[str, NeighbourLists]
+
+
+def _find_neighbours(evidence: Evidence, is_flipped: bool, number: int, count: int) -> Kept:
+    """Flipped, only the lists that the targets do not have already."""
+    similarities = {similarity.name: similarity for similarity in evidence.plan.column_similarities}
+    if is_flipped:
+        wanted = evidence.plan.flipped().column_similarities
+        similarities = {
+            similarity.name: similarity for similarity in wanted if similarity.name not in similarities
+        }
     found = {}
-    for similarity in around.plan.column_similarities:
-        bounds = weighted_bounds(similarity.costs, count)
-        if similarity.name not in around.lists and number < len(bounds) - 1:
-            found[similarity.name] = similarity.lists(np.arange(bounds[number], bounds[number + 1]))
+    for name, similarity in similarities.items():
+        bounds = weighted_bounds(evidence.budget.neighbours + similarity.asking.by_row.degrees(), count)
+        if number < len(bounds) - 1:
+            found[name] = similarity.lists(np.arange(bounds[number], bounds[number + 1]), evidence.budget)
     return found
 
 
-def _join_lists(around: Neighbourhoods, parts: Sequence[dict[str, NeighbourLists]]) -> Neighbourhoods:
-    joined = {name: NeighbourLists.stack([part[name] for part in parts if name in part]) for name in parts[0]}
-    return dataclasses.replace(around, lists=around.lists | joined)
+def _join_lists(parts: Sequence[Kept]) -> Kept:
+    return {name: NeighbourLists.stack([part[name] for part in parts if name in part]) for name in parts[0]}
 
 
-def add_column_lists(around: Lazy[Neighbourhoods], network: Network) -> Lazy[Neighbourhoods]:
+def _search(evidence: Lazy[Evidence], is_flipped: bool, network: Network) -> list[Lazy[Kept]]:
     count = task_count(network)
-    return task(
-        _join_lists, around, [task(_find_neighbours, around, number, count) for number in range(count)]
-    )
+    return [task(_find_neighbours, evidence, is_flipped, number, count) for number in range(count)]
 
 
-def neighbourhoods_of(network: Network) -> Lazy[Neighbourhoods]:
-    return add_column_lists(task(Neighbourhoods, Evidence.of(network), {}), network)
+def _gather_lists(evidence: Evidence, parts: Sequence[Kept], spectrum: Spectrum) -> Neighbourhoods:
+    return Neighbourhoods(evidence, _join_lists(parts), spectrum)
 
 
-def with_column_lists(around: Neighbourhoods) -> Neighbourhoods:
-    """The same within one task."""
-    return _join_lists(around, [_find_neighbours(around, 0, 1)])
+def neighbourhoods_of(network: Network, budget: Budget) -> Lazy[Neighbourhoods]:
+    evidence = Evidence.of(network, budget)
+    return task(_gather_lists, evidence, _search(evidence, False, network), task(Evidence.spectrum, evidence))
+
+
+def flip(around: Neighbourhoods, parts: Sequence[Kept] = ()) -> Neighbourhoods:
+    """With the targets as rows, and so with the sources' lists. Without `parts`, it searches for them itself."""
+    lists = _join_lists(parts or [_find_neighbours(around.evidence, True, 0, 1)])
+    return dataclasses.replace(around, lists=around.lists | lists, is_flipped=not around.is_flipped)
+
+
+def source_lists(evidence: Lazy[Evidence], network: Network) -> list[Lazy[Kept]]:
+    """The `parts` for `flip`."""
+    return _search(evidence, True, network)

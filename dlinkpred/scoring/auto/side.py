@@ -20,7 +20,7 @@ from dlinkpred.scoring.auto.terms import Overlap, Vote
 STRONGEST, MOST_SIMILAR = 256, 32
 """A node keeps this many of its weighted attributes, and of its weighted similarities."""
 SHARPNESS = 2
-WAYS = tuple(range(8))
+WAYS = slice(None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from dlinkpred.scoring.auto.drafts import Draft, Facts
 from dlinkpred.scoring.auto.layers import Layer, no_links, row_sums, values_of, with_values
 from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.plan import DEGREES
-from dlinkpred.scoring.auto.terms import FEW_WAYS, Overlap, Vote
+from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Term, Vote
 
 THREE_STEPS = True
 
@@ -78,14 +78,14 @@ class Structure:
         if self.graph.same_nodes:
             names = ("similar nodes",) * 3
         vote = Vote(self.voted, self.of_sources, self.of_targets, names)
-        draft = Draft([vote], _degree_facts(links), _degree_facts(links.reversed))
+        draft = Draft([vote, LowRank()], _degree_facts(links), _degree_facts(links.reversed))
         if self.graph.symmetric:
             return draft + Draft([Overlap(links, links, "common neighbours")])
         return draft + self._directed() if self.graph.same_nodes else draft
 
     def _directed(self) -> Draft:
         out, into = self.links, self.links.reversed
-        terms: list[Vote | Overlap] = [
+        terms: list[Term] = [
             Overlap(self.identity, out, "the reverse link"),
             Overlap(out, into, "paths → →"),
             Overlap(out, out, "paths → ←", share=0),

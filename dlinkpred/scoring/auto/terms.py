@@ -12,9 +12,11 @@ from dlinkpred.graph.blocks import Block
 from dlinkpred.kernels.local_ridge import WAYS
 from dlinkpred.kernels.votes import count_overlaps, count_votes
 from dlinkpred.scoring.auto.layers import Layer, frozen, push, values_of, weighted, with_values
-from dlinkpred.scoring.auto.neighbours import HUB_WINDOW, ListSource, NeighbourLists, Similarity
+from dlinkpred.scoring.auto.lookup import Lookup
+from dlinkpred.scoring.auto.neighbours import HUB_WINDOW, NeighbourLists, Similarity
+from dlinkpred.scoring.auto.spectrum import BANDS
 
-FEW_WAYS = 1, 4
+ALL_WAYS, FEW_WAYS = slice(None), slice(1, 5, 3)
 """A ridge regression and a similarity, for votes that only add to others."""
 _LARGEST_MIDDLE = 1024
 """Two nodes that share only a larger hub are not near each other."""
@@ -62,7 +64,7 @@ class Vote:
     of_columns: Similarity | None
     names: tuple[str | None, str | None, str | None]
     """What users see for the votes of rows, of columns, and of both together. None leaves those out."""
-    ways: tuple[int, ...] = tuple(range(WAYS))
+    ways: slice = ALL_WAYS
     share: float = 1.0
     """Of the usual number of candidates."""
 
@@ -74,46 +76,46 @@ class Vote:
         return Parts(*([part] if name else [] for part, name in zip(three, self.names)))
 
     def feature_names(self) -> Parts:
-        return self._present([[name] * len(self.ways) for name in self.names])
+        return self._present([[name] * len(range(WAYS)[self.ways]) for name in self.names])
 
-    def prepare(self, pairs: Pairs, source: ListSource) -> None:
+    def prepare(self, pairs: Pairs, lookup: Lookup) -> None:
         """Search once for the lists that all pieces of these pairs need."""
         for similarity, nodes in ((self.of_rows, pairs.rows), (self.of_columns, pairs.columns)):
             if similarity:
-                source.of(similarity, nodes)
+                lookup.lists(similarity, nodes)
 
-    def features(self, pairs: Pairs, source: ListSource) -> Parts:
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
         links, arguments = self.links.by_row, []
         for similarity, nodes in ((self.of_rows, pairs.rows), (self.of_columns, pairs.columns)):
             if similarity:
-                lists, places = source.of(similarity, nodes)
+                lists, places = lookup.lists(similarity, nodes)
             else:
                 lists, places = NeighbourLists.empty(0), np.zeros(len(nodes))
             arguments += [lists.arrays, frozen(places, np.int32)]
         own_rows = pairs.rows if self.of_columns else frozen(np.full(len(pairs.rows), -1), np.int32)
         votes = count_votes(weighted(links), links.width, own_rows, pairs.runs, pairs.columns, *arguments)
-        return self._present(list(votes if len(self.ways) == WAYS else votes[:, :, self.ways]))
+        return self._present(list(votes[:, :, self.ways]))
 
     def proposals(
-        self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, source: ListSource
+        self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, lookup: Lookup
     ) -> Iterator[Block]:
         if self.of_rows and self.names[0]:
-            lists, places = source.of(self.of_rows, rows)
+            lists, places = lookup.lists(self.of_rows, rows)
             yield push(lists.take(places).strengths(), self.links.by_row, quotas, skipped=skipped)
         if self.of_columns and self.names[1] and not self.of_columns.other:
             own = self.links.by_row.take(rows)
             columns, numbers = np.unique(own.indices, return_inverse=True)
-            lists, places = source.of(self.of_columns, columns)
+            lists, places = lookup.lists(self.of_columns, columns)
             own = dataclasses.replace(own, indices=numbers.astype(np.int32))
             yield push(own, lists.take(places).strengths(), quotas, skipped=skipped)
 
-    def reach(self, rows: np.ndarray, source: ListSource) -> Iterator[Block]:
-        """`source` keeps the columns' lists."""
+    def reach(self, rows: np.ndarray, lookup: Lookup) -> Iterator[Block]:
+        """`lookup` keeps the columns' lists."""
         if self.of_rows:
-            lists, places = source.of(self.of_rows, rows)
+            lists, places = lookup.lists(self.of_rows, rows)
             yield push(lists.nodes.take(places), self.links.by_row)
         if self.of_columns:
-            yield push(self.links.by_row.take(rows), source.of(self.of_columns, rows[:0])[0].listers)
+            yield push(self.links.by_row.take(rows), lookup.lists(self.of_columns, rows[:0])[0].listers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,23 +148,56 @@ class Overlap:
     def feature_names(self) -> Parts:
         return Parts([], [], [])._replace(**{self.part: [[self.name] * 4]})
 
-    def prepare(self, pairs: Pairs, source: ListSource) -> None:
+    def prepare(self, pairs: Pairs, lookup: Lookup) -> None:
         pass
 
-    def features(self, pairs: Pairs, source: ListSource) -> Parts:
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
         left, right = weighted(self.left.by_row), weighted(self.right.by_row)
         overlaps = count_overlaps(left, right, self._middle_weights, *pairs)
         overlaps[:, 3] *= pairs.per_pair(self._inverse_lengths[0]) * self._inverse_lengths[1][pairs.columns]
         return Parts([], [], [])._replace(**{self.part: [overlaps]})
 
     def proposals(
-        self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, source: ListSource
+        self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, lookup: Lookup
     ) -> Iterator[Block]:
         own = self.left.by_row.take(rows)
         own = with_values(own, values_of(own) * self._middle_weights[own.indices, 1])
         yield push(own, self.right.by_column, quotas, skipped=skipped, centres=rows, window=HUB_WINDOW)
 
-    def reach(self, rows: np.ndarray, source: ListSource) -> Iterator[Block]:
+    def reach(self, rows: np.ndarray, lookup: Lookup) -> Iterator[Block]:
         own = self.left.by_row.take(rows)
         sizes = [layer.reversed.degrees[own.indices] for layer in (self.left, self.right)]
         yield push(own.where(np.minimum(*sizes) <= _LARGEST_MIDDLE), self.right.by_column)
+
+
+@dataclass(frozen=True, eq=False)
+class LowRank:
+    """What the network's spectrum says of a pair. It proposes nothing, as that would take all pairs."""
+
+    is_flipped: bool = False
+    share: float = 0.0
+
+    def flipped(self) -> LowRank:
+        return LowRank(not self.is_flipped)
+
+    def feature_names(self) -> Parts:
+        return Parts([], [], [["broad groups"] * (2 * len(BANDS))])
+
+    def prepare(self, pairs: Pairs, lookup: Lookup) -> None:
+        pass
+
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
+        rows, columns = np.repeat(pairs.rows, np.diff(pairs.runs)), pairs.columns
+        sources, targets = (columns, rows) if self.is_flipped else (rows, columns)
+        return Parts([], [], lookup.spectrum.features(sources, targets))
+
+    def proposals(
+        self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, lookup: Lookup
+    ) -> Iterator[Block]:
+        return iter(())
+
+    def reach(self, rows: np.ndarray, lookup: Lookup) -> Iterator[Block]:
+        return iter(())
+
+
+type Term = Vote | Overlap | LowRank

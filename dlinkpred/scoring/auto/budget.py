@@ -1,0 +1,49 @@
+"""What `auto` can afford on a network. Each amount falls gradually as the nodes grow, to bound the memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dlinkpred.engine.bundle import Bundle
+from dlinkpred.graph.network import Network
+
+NEIGHBOURS, FEWEST_NEIGHBOURS, _NEIGHBOURS_OF_ALL_TARGETS = 100, 20, 20_000_000
+MOST_RANK, _FEWEST_RANK, _FACTORS_OF_ALL_NODES = 128, 16, 16_000_000
+NODES_PER_RANK = 4
+PAIRS_IN_ANY_CASE = 100_000
+NEIGHBOURS_PER_MEAN_LINK = 8
+CANDIDATES_PER_NEIGHBOUR = 0.75
+LONGEST_LIST = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Budget(Bundle, tag="budget"):
+    """The same for a network and its folds, whose features must mean the same."""
+
+    neighbours: int
+    """A node's list holds this many, and one more for each of its links."""
+    candidates: int
+    """A term proposes this many for a source, and one more for each of its links."""
+    fewest_candidates: int
+    """In a small network, enough for every pair to be a candidate."""
+    rank: int
+    """Of the spectrum."""
+
+    @staticmethod
+    def of(network: Network) -> Budget:
+        sources, targets = (
+            max(1, int(np.count_nonzero(side))) for side in (network.source_degrees, network.target_degrees)
+        )
+        useful = NEIGHBOURS_PER_MEAN_LINK * network.n_entries // min(sources, targets)
+        neighbours = max(FEWEST_NEIGHBOURS, min(NEIGHBOURS, useful, _NEIGHBOURS_OF_ALL_TARGETS // targets))
+        affordable = _FACTORS_OF_ALL_NODES // (sources + targets)
+        rank = (
+            min(MOST_RANK, affordable, min(sources, targets) // NODES_PER_RANK)
+            if affordable >= _FEWEST_RANK
+            else 0
+        )
+        candidates = max(30, round(CANDIDATES_PER_NEIGHBOUR * neighbours))
+        return Budget(neighbours, candidates, max(30, PAIRS_IN_ANY_CASE // sources), rank)
+
+    def list_sizes(self, degrees: np.ndarray) -> np.ndarray:
+        return np.minimum(self.neighbours + degrees, LONGEST_LIST).astype(np.int64)
