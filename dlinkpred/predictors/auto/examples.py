@@ -23,7 +23,7 @@ from dlinkpred.scoring.auto.searching import neighbourhoods_of, task_count
 
 GROUPS = 4
 """Pairs are dealt into groups, so that a ranker can be checked on a group that it has not seen."""
-NEGATIVES_PER_LINK, _FEWEST_NEGATIVES = 6, 2000
+NEGATIVES_PER_LINK, _FEWEST_NEGATIVES = 6, 80_000
 _FEWEST_ROWS, _ROWS_FOR_BASE_RATE = 256, 128
 _MOST_PARTS = 8
 _FEW_ENTRIES = 50_000
@@ -49,7 +49,8 @@ class Examples(Bundle):
     weights: np.ndarray
     """How many candidates each one stands for."""
     groups: np.ndarray
-    """-1 where a node has no link: a check would say more of how many such nodes a fold makes."""
+    is_checked: np.ndarray
+    """Whether both nodes have links. A precision on other pairs would say how many nodes a fold hides."""
     hidden_links: float
     """Between nodes with links, candidates or not. Without direction, a link counts at both its ends."""
     far_links: float
@@ -101,10 +102,10 @@ def _far_totals(
 
 
 def _collect_examples(
-    around: Neighbourhoods, hidden: Block, folds: Folds, share: float, part: tuple[int, int], seed: int
+    around: Neighbourhoods, hidden: Block, folds: Folds, number: int, share: float, part: tuple[int, int]
 ) -> Examples:
     """From one part of the rows, with about `share` of the fold's hidden links in all parts together."""
-    plan, lookup = around.plan, around.lookup()
+    plan, lookup, seed = around.plan, around.lookup(), derive_seed(folds.seed, "examples", number)
     # A fold leaves some nodes without links. They are examples only if the user's network has such nodes.
     new_sides = {nodes.side for nodes in folds.new_nodes}
     is_row, is_column = (
@@ -131,7 +132,7 @@ def _collect_examples(
     if thinning < 0.99:
         candidates, hidden = (pairs.where(noise(pairs, seed) < thinning) for pairs in (candidates, hidden))
     is_link = hidden.holds(candidates.keys())
-    wanted = max(_FEWEST_NEGATIVES, NEGATIVES_PER_LINK * len(hidden.indices))
+    wanted = max(_FEWEST_NEGATIVES / (folds.count * part[1]), NEGATIVES_PER_LINK * len(hidden.indices))
     chances = np.where(is_link, 1, _chances_to_keep(values_of(candidates), wanted))
     kept = np.random.default_rng([seed, part[0]]).random(len(chances)) < chances
     candidates = candidates.where(kept)
@@ -139,13 +140,16 @@ def _collect_examples(
     def are_linked(pairs: Block) -> np.ndarray:
         return np.asarray(plan.rows.is_linked[rows[pairs.rows()]] & plan.columns.is_linked[pairs.indices])
 
+    # A period's pairs share its bursts of activity, so they stay together.
+    groups = np.full(kept.sum(), number) if len(folds.periods) > 2 else noise(candidates, 0) * GROUPS
     nothing = np.empty((0, len(plan.feature_names)), np.float32)
     return Examples(
         Layout(plan.feature_names, len(plan.names.of_row), plan.is_path, plan.symmetric),
         np.concatenate([nothing, *plan.features(rows, candidates, lookup)]),
         is_link[kept],
         (1 / chances[kept]).astype(np.float32),
-        np.where(are_linked(candidates), noise(candidates, 0) * GROUPS, -1).astype(np.int8),
+        groups.astype(np.int8),
+        are_linked(candidates),
         int(are_linked(hidden).sum()),
         *far_totals,
     )
@@ -159,9 +163,8 @@ def _fold_examples(network: Network, folds: Folds, budget: Budget, number: int) 
         hidden.whole(),
         min(_MOST_PARTS, task_count(network)),
     )
-    seed = derive_seed(folds.seed, "examples", number)
     return [
-        task(_collect_examples, around, whole, folds, share, (part, parts), seed) for part in range(parts)
+        task(_collect_examples, around, whole, folds, number, share, (part, parts)) for part in range(parts)
     ]
 
 

@@ -8,14 +8,17 @@ import numpy as np
 
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.kernels.quadratic import compress
-from dlinkpred.predictors.auto.examples import GROUPS, Examples, Layout
+from dlinkpred.predictors.auto.examples import Examples, Layout
 from dlinkpred.predictors.auto.folds import Folds
 from dlinkpred.predictors.auto.logistic import Regression
 from dlinkpred.predictors.auto.outlook import measure_outlook
 from dlinkpred.scoring.auto.layers import frozen
 from dlinkpred.scoring.auto.ranker import QuadraticRanker
 
-PENALTY, INTERACTION_PENALTY = 20.0, 200.0
+PENALTIES = (20, 200), (60, 1000), (200, 5000), (600, 25_000)
+"""The choices: for a feature's weight, and for each change of it with a context."""
+TOLERANCE = 0.003
+"""The strongest penalties are chosen whose loss on unseen examples is within this share of the best."""
 _SUMMARY_PENALTY = 1.0
 _SMALLEST_SPREAD = 0.2
 """In log units. A feature that hardly varies in the folds must not count for much where it does."""
@@ -48,16 +51,21 @@ def _context_weights(layout: Layout, standard: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _unseen_log_odds(regression: Regression, examples: Examples, weights: np.ndarray) -> np.ndarray:
-    """Each group's, by a regression on the other groups."""
-    log_odds = np.full(len(examples.groups), -np.inf, np.float32)
-    for group in range(GROUPS):
-        is_held = examples.groups == group
-        log_odds[is_held] = regression.log_odds(regression.fit(examples.weights * ~is_held, weights, 2))[
-            is_held
-        ]
-    return log_odds
+def _regress(regression: Regression, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and each example's log-odds by weights that did not learn from its group."""
+    choices = []
+    for plain, varying in PENALTIES:
+        choices.append(np.full(regression.prior.shape, float(varying)))
+        choices[-1][0] = plain
+        choices[-1][0, :2] = _SUMMARY_PENALTY
+    weights = regression.fit(choices[1], regression.prior)
+    unseen = list(regression.cross_validate(weights, groups, choices))
+    losses = np.array([regression.loss(log_odds) for log_odds in unseen])
+    chosen = np.flatnonzero(losses <= losses.min() * (1 + TOLERANCE))[-1]
+    LAST[:] = chosen, losses[chosen] / (regression.labels.sum() + 1)
+    return regression.fit(choices[chosen], weights), unseen[chosen]
 
+LAST = []
 
 def _or_blank(examples: Examples) -> Examples:
     """Without a single candidate, a blank pair that counts for nothing leaves the ranker as it starts."""
@@ -65,7 +73,7 @@ def _or_blank(examples: Examples) -> Examples:
         return examples
     blank = np.zeros((1, examples.features.shape[1]), np.float32)
     nothing = np.zeros(1, np.float32)
-    return dataclasses.replace(examples, features=blank, is_link=nothing > 0, weights=nothing, groups=nothing)
+    return dataclasses.replace(examples, features=blank, is_link=nothing > 0, weights=nothing, groups=nothing, is_checked=nothing > 0)
 
 
 def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
@@ -80,12 +88,10 @@ def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
     contexts = np.hstack([ones, standard @ context_weights.T])
     # The mean of the paths is an input of its own, with little penalty: few examples give a plain average.
     inputs = np.hstack([ones, contexts[:, 3:4], standard])
-    penalties = np.full((contexts.shape[1], inputs.shape[1]), INTERACTION_PENALTY)
-    penalties[0] = [0.1, _SUMMARY_PENALTY, *[PENALTY] * size]
-    prior = np.zeros_like(penalties)
+    prior = np.zeros((contexts.shape[1], inputs.shape[1]))
     prior[0, :2] = -3, 1
-    regression = Regression(inputs, contexts, examples.is_link, folds.seen_share, penalties, prior)
-    weights = regression.fit(examples.weights, prior)
+    regression = Regression(inputs, contexts, examples.is_link, examples.weights, folds.seen_share, prior)
+    weights, unseen = _regress(regression, examples.groups)
 
     effects = weights[:, 2:] + weights[:, 1:2] * context_weights[2]
     directions = np.zeros((2 * len(weights), compressed.shape[1]), np.float32)
@@ -94,7 +100,6 @@ def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
     offsets[len(weights)] -= np.log(folds.odds_ratio)
     limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
     ranker = QuadraticRanker(inverse_scales, means, directions, offsets.astype(np.float32), limits)
-    unseen = _unseen_log_odds(regression, examples, weights)
     findings = measure_outlook(examples, unseen, ranker, examples.layout.names, examples.layout.symmetric)
     findings |= {"folds": folds.count, "hidden": "latest" if folds.periods else "random"}
     return Learned(ranker, (examples.far_links + 0.5) / (examples.far_popularity + 1), findings)

@@ -1,28 +1,31 @@
 """Logistic regression on the products of inputs and contexts, where some links are not labelled."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-_MOST_STEPS, _ENOUGH = 25, 0.05
+_MOST_STEPS, _ENOUGH = 25, 0.3
 """Steps end when they gain this little log-likelihood."""
 _CURVATURE_SAMPLE = 12_000
 
 
 @dataclass(frozen=True)
 class Regression:
-    """The chance of a label is `seen_share` times the chance of a link."""
+    """Weights, like their prior and their penalties, have a row for each context and a column for each input."""
 
     inputs: np.ndarray
     contexts: np.ndarray
     labels: np.ndarray
+    counts: np.ndarray
+    """How often each example counts."""
     seen_share: float
-    penalties: np.ndarray
+    """The chance that a link is labelled."""
     prior: np.ndarray
-    """Like the weights, these two have a row for each context and a column for each input."""
 
-    def log_odds(self, weights: np.ndarray) -> np.ndarray:
-        return np.asarray(np.einsum("ij,ij->i", self.inputs @ weights.T.astype(np.float32), self.contexts))
+    def log_odds(self, weights: np.ndarray, some: np.ndarray | slice = slice(None)) -> np.ndarray:
+        effects = self.inputs[some] @ weights.T.astype(np.float32)
+        return np.asarray(np.einsum("ij,ij->i", effects, self.contexts[some]))
 
     def _chances(self, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of no link, and of a label."""
@@ -30,43 +33,60 @@ class Regression:
         no_link = 1 / (1 + odds)
         return no_link, np.float32(self.seen_share) * odds * no_link
 
-    def losses(self, log_odds: np.ndarray) -> np.ndarray:
+    def loss(self, log_odds: np.ndarray) -> float:
         labelled = self._chances(log_odds)[1]
-        return np.asarray(-np.where(self.labels, np.log(labelled), np.log1p(-labelled)))
+        return -float((self.counts * np.log(np.where(self.labels, labelled, 1 - labelled))).sum(dtype=float))
 
-    def _objective(self, weights: np.ndarray, log_odds: np.ndarray, counts: np.ndarray) -> float:
-        penalty = (self.penalties * (weights - self.prior) ** 2).sum() / 2
-        return float((counts * self.losses(log_odds)).sum(dtype=float) + penalty)
-
-    def _curvature(self, information: np.ndarray) -> np.ndarray:
-        """From a sample in which each example's chance goes by its information."""
-        sums = np.cumsum(information, dtype=float)
-        if len(sums) > _CURVATURE_SAMPLE:
-            step = sums[-1] / _CURVATURE_SAMPLE
+    def _derivatives(self, log_odds: np.ndarray, is_used: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
+        """The loss's gradient, and its Fisher information from a sample of the most informative examples."""
+        no_link, labelled = self._chances(log_odds)
+        slopes = self.counts * is_used * no_link / (1 - labelled)
+        gradient = (self.contexts.T * (slopes * (labelled - self.labels))) @ self.inputs
+        information = slopes * labelled * no_link
+        if len(information) > _CURVATURE_SAMPLE:
+            sums = np.cumsum(information, dtype=float)
+            step = sums[-1] / (_CURVATURE_SAMPLE * np.mean(is_used) + 1) + 1e-30
             information = np.diff(np.floor(sums / step), prepend=0) * step
         some = np.flatnonzero(information)
         contexts = self.contexts[some] * np.sqrt(information[some, None], dtype=np.float32)
-        design = (contexts[:, :, None] * self.inputs[some, None]).reshape(len(some), self.penalties.size)
-        return np.asarray(design.T @ design + np.diag(self.penalties.ravel()))
+        design = (contexts[:, :, None] * self.inputs[some, None]).reshape(len(some), self.prior.size)
+        return gradient, design.T @ design
 
-    def fit(self, counts: np.ndarray, start: np.ndarray, steps: int = _MOST_STEPS) -> np.ndarray:
-        """By Fisher scoring. `counts` says how often each example counts."""
-        weights = start
+    def _step(self, weights: np.ndarray, penalties: np.ndarray, gradient: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+        pull = (gradient + penalties * (weights - self.prior)).ravel()
+        return -np.linalg.solve(curvature + np.diag(penalties.ravel()), pull).reshape(weights.shape)
+
+    def fit(self, penalties: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """By Fisher scoring, from these weights on."""
+
+        def objective(weights: np.ndarray, log_odds: np.ndarray) -> float:
+            return self.loss(log_odds) + float((penalties * (weights - self.prior) ** 2).sum() / 2)
+
         log_odds = self.log_odds(weights)
-        objective = self._objective(weights, log_odds, counts)
-        for _ in range(steps):
-            no_link, labelled = self._chances(log_odds)
-            slopes = counts * no_link / (1 - labelled)
-            errors = slopes * (labelled - self.labels)
-            gradient = (self.contexts.T * errors) @ self.inputs + self.penalties * (weights - self.prior)
-            curvature = self._curvature(slopes * labelled * no_link)
-            step = -np.linalg.solve(curvature, gradient.ravel()).reshape(weights.shape)
-            change, before = self.log_odds(step), objective
+        best = objective(weights, log_odds)
+        for _ in range(_MOST_STEPS):
+            step = self._step(weights, penalties, *self._derivatives(log_odds, True))
+            change, before = self.log_odds(step), best
             for length in 0.5 ** np.arange(10, dtype=np.float32):
-                tried = self._objective(weights + length * step, log_odds + length * change, counts)
-                if tried < objective:
-                    weights, log_odds, objective = weights + length * step, log_odds + length * change, tried
+                if (tried := objective(weights + length * step, log_odds + length * change)) < best:
+                    weights, log_odds, best = weights + length * step, log_odds + length * change, tried
                     break
-            if before - objective < _ENOUGH:
+            if before - best < _ENOUGH:
                 break
         return weights
+
+    def cross_validate(self, weights: np.ndarray, groups: np.ndarray, choices: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """For each choice of penalties, each group's log-odds by a fit to the other groups.
+
+        From weights that fit all groups, one Newton step comes close to such a fit.
+        """
+        log_odds = self.log_odds(weights)
+        masks = [groups == group for group in np.unique(groups)]
+        gradients, curvatures = zip(*(self._derivatives(log_odds, mask) for mask in masks))
+        all_gradients, all_curvatures = np.sum(gradients, axis=0, dtype=float), np.sum(curvatures, axis=0, dtype=float)
+        for penalties in choices:
+            unseen = np.empty_like(log_odds)
+            for mask, gradient, curvature in zip(masks, gradients, curvatures):
+                step = self._step(weights, penalties, all_gradients - gradient, all_curvatures - curvature)
+                unseen[mask] = self.log_odds(weights + step, mask)
+            yield unseen

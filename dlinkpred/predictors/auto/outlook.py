@@ -20,7 +20,8 @@ def measure_outlook(
     symmetric: bool,
 ) -> Findings:
     """Each example's log-odds come from a ranker that did not learn from it, so their precision is honest."""
-    order = np.argsort(-unseen_log_odds, kind="stable")[: np.count_nonzero(examples.groups >= 0)]
+    order = np.argsort(-unseen_log_odds, kind="stable")
+    order = order[examples.is_checked[order]]
     top = order[np.cumsum(examples.weights[order]) <= examples.hidden_links]
     checked = int(examples.hidden_links) // (1 + symmetric)
     findings: Findings = {"checked_links": checked, "weights": {}}

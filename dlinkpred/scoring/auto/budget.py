@@ -1,5 +1,6 @@
 """What `auto` can afford on a network. Each amount falls gradually as the nodes grow, to bound the memory."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.network import Network
 
-NEIGHBOURS, FEWEST_NEIGHBOURS, _NEIGHBOURS_OF_ALL_TARGETS = 100, 20, 20_000_000
-MOST_RANK, _FEWEST_RANK, _FACTORS_OF_ALL_NODES = 128, 16, 16_000_000
+NEIGHBOURS, FEWEST_NEIGHBOURS, _NEIGHBOURS_OF_ALL_TARGETS = 160, 20, 20_000_000
+MOST_RANK, _FEWEST_RANK, _FACTORS_OF_ALL_NODES = 256, 16, 24_000_000
 NODES_PER_RANK = 4
 PAIRS_IN_ANY_CASE = 100_000
 NEIGHBOURS_PER_MEAN_LINK = 8
@@ -34,11 +35,11 @@ class Budget(Bundle, tag="budget"):
         sources, targets = (
             max(1, int(np.count_nonzero(side))) for side in (network.source_degrees, network.target_degrees)
         )
-        useful = NEIGHBOURS_PER_MEAN_LINK * network.n_entries // min(sources, targets)
+        useful = int(NEIGHBOURS_PER_MEAN_LINK * network.n_entries / np.sqrt(sources * targets))
         neighbours = max(FEWEST_NEIGHBOURS, min(NEIGHBOURS, useful, _NEIGHBOURS_OF_ALL_TARGETS // targets))
         affordable = _FACTORS_OF_ALL_NODES // (sources + targets)
         rank = (
-            min(MOST_RANK, affordable, min(sources, targets) // NODES_PER_RANK)
+            min(MOST_RANK, affordable, min(sources, targets) // NODES_PER_RANK, max(_FEWEST_RANK, math.isqrt(network.n_entries) // 4))
             if affordable >= _FEWEST_RANK
             else 0
         )

@@ -109,7 +109,8 @@ class Evidence(Bundle, tag="evidence"):
                 np.any([step.layer.degrees > 0 for step in steps if step.start == table], axis=0)
                 for steps in (sides.link_steps, sides.link_steps + sides.steps)
             )
-            return Nodes(facts, links.strengths + np.float32(0.5), is_linked, is_active)
+            floor = 0.5 * (links.strengths.sum(dtype=float) + 1) / (len(links.by_row.indices) + 1)
+            return Nodes(facts, links.strengths + np.float32(floor), is_linked, is_active)
 
         sources = nodes(draft.source_facts, self.tables[0], popular)
         targets = nodes(draft.target_facts, self.tables[1], popular.reversed)

@@ -16,7 +16,7 @@ from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.terms import Pairs, Parts, Term, Vote
 
 DEGREES = "degrees"
-_POPULAR_CANDIDATES = 4
+_POPULAR_CANDIDATES, _POPULAR_PER_LINK = 4, 0.5
 _PAIRS_AT_ONCE = 1 << 13
 
 
@@ -35,6 +35,12 @@ class Nodes:
     @property
     def degrees(self) -> np.ndarray:
         return self.facts[0][1]
+
+    @cached_property
+    def expected_degrees(self) -> np.ndarray:
+        """The links, shared out by popularity."""
+        active = self.popularity * self.is_active
+        return np.asarray(active * (self.degrees.sum(dtype=float) / (active.sum(dtype=float) + 1e-9)))
 
     @cached_property
     def table(self) -> np.ndarray:
@@ -148,7 +154,9 @@ class Plan:
         ]
         found = np.max([proposed.degrees() for proposed in proposals], axis=0)
         wanted = self.budget.fewest_candidates
-        counts = np.where(found < wanted, wanted + skipped.degrees(), _POPULAR_CANDIDATES)
+        # A row that is far busier than its degree says, as after a burst of new links, gets more of them.
+        busy = (_POPULAR_PER_LINK * self.rows.expected_degrees[rows]).astype(np.int64)
+        counts = np.maximum(np.where(found < wanted, wanted + skipped.degrees(), _POPULAR_CANDIDATES), busy)
         popular = self._popular(counts * self.rows.is_active[rows], skipped)
         return [*proposals, popular]
 

@@ -12,14 +12,15 @@ from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.keys import LinkList, to_keys
 from dlinkpred.scoring.auto.drafts import Draft
-from dlinkpred.scoring.auto.layers import Layer, best_of_each_row, values_of, with_values
+from dlinkpred.scoring.auto.layers import Layer, best_of_each_row, union, values_of, with_values
 from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.structure import Structure
 from dlinkpred.scoring.auto.terms import Overlap, Vote
 
-STRONGEST, MOST_SIMILAR = 256, 32
+STRONGEST, MOST_SIMILAR = 256, 256
 """A node keeps this many of its weighted attributes, and of its weighted similarities."""
-SHARPNESS = 2
+SHARPNESS = 3
+ANY = 3
 WAYS = slice(None)
 
 
@@ -126,11 +127,21 @@ class Sides:
                 if row_name is None
                 else f"{row_name}, {column_name}"
             )
-            yield Vote(voted, of_rows, of_columns, (row_name, column_name, both), WAYS, 0.5)
-        if not structure.graph.same_nodes:
-            for step in self.starting_at(self.source):
-                if step.end == self.target:
-                    yield structure.votes_for(step.layer, f"{step.name} of similar nodes")
+            yield Vote(voted, of_rows, of_columns, (row_name, column_name, both), WAYS)
+
+    def _parallel_votes(self) -> Iterator[Vote]:
+        """Of other relations between the two sides of a bipartite network."""
+        structure = self.structure
+        steps = [step for step in self.starting_at(self.source) if step.end == self.target]
+        if not steps or structure.graph.same_nodes:
+            return
+        for step in steps:
+            yield structure.votes_for(step.layer, f"{step.name} of similar nodes")
+        pairs = union([structure.links.by_row, *(step.layer.by_row for step in steps)], *structure.graph.shape)
+        any_type = Layer("links of any type", pairs)
+        similarities = Similarity(any_type), Similarity(any_type.reversed)
+        if ANY & 1: yield Vote(structure.links, *similarities, ("similar by links of any type",) * 3, share=0.5)
+        if ANY & 2: yield Vote(any_type, *similarities, ("links of any type",) * 3, share=0)
 
     def _overlaps(self) -> Iterator[Overlap]:
         steps = [*self.steps, *self.link_steps]
@@ -138,7 +149,7 @@ class Sides:
             is_path = (left.start, left.end, right.start) == (self.source, right.end, self.target)
             if is_path and min(first, second) < len(self.steps):
                 name = f"shared {left.name}" if left.name == right.name else f"{left.name}, then {right.name}"
-                overlap = Overlap(left.layer, right.layer, name, share=0.25)
+                overlap = Overlap(left.layer, right.layer, name)
                 if self.structure.graph.symmetric and first != second:
                     overlap = dataclasses.replace(overlap, part="of_row" if first < second else "of_column")
                 yield overlap
@@ -162,4 +173,4 @@ class Sides:
             [(f"{step.name} count", step.layer.strengths) for step in self.starting_at(table)]
             for table in (self.source, self.target)
         )
-        return Draft([*self._votes(), *self._overlaps(), *self._own_entries()], *facts)
+        return Draft([*self._votes(), *self._parallel_votes(), *self._overlaps(), *self._own_entries()], *facts)
