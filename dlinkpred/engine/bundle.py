@@ -62,6 +62,8 @@ def _size(value: Any, seen: set[int]) -> int:
     seen.add(id(value))
     if isinstance(value, Bundle):
         return sum(_size(part, seen) for part in value.parts().values())
+    if isinstance(value, dict):
+        value = tuple(value.values())
     if isinstance(value, list | tuple):
         return sum(_size(part, seen) for part in value)
     return int(getattr(value, "nbytes", 8))

@@ -24,7 +24,7 @@ def _obstacle() -> str | None:
 
 
 def require_lightgbm() -> None:
-    """Refuse, before the work, to run where tasks cannot load LightGBM: here, or on any worker."""
+    """Refuse to go on where tasks cannot load LightGBM, which explains the `auto` models of format 1."""
     for place, obstacle in current().ask(_obstacle).items():
         if obstacle:
             raise RunError(f"LightGBM cannot be loaded on {place} {obstacle}")

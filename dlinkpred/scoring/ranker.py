@@ -9,6 +9,7 @@ import numpy as np
 lazy import lightgbm
 
 from dlinkpred.engine.bundle import Bundle
+from dlinkpred.engine.openmp import require_lightgbm
 from dlinkpred.kernels.trees import MOST_LEAVES, add_trees
 
 type Columns = list[tuple[str, np.ndarray]]
@@ -72,6 +73,7 @@ class Trees(Bundle, tag="trees"):
 
     def shap_values(self, inputs: np.ndarray) -> np.ndarray:
         """A row for each input, and a last one with the trees' mean."""
+        require_lightgbm()
         return np.asarray(
             lightgbm.Booster(model_str=self.text).predict(inputs.T, pred_contrib=True, num_threads=1)
         ).T

@@ -117,7 +117,8 @@ class Scores:
         count = max(min(pairs // _PAIRS_A_TASK, 8), min(pairs // (8 * _PAIRS_A_TASK), 64))
         # Partitions are short, and their work goes by their paths and not by their width.
         count = max(
-            min(count, 8) if self.shared else max(count, pairs // _MOST_PAIRS_A_TASK), len(rows) * k // _RESULTS_A_TASK
+            min(count, 8) if self.shared else max(count, pairs // _MOST_PAIRS_A_TASK),
+            len(rows) * k // _RESULTS_A_TASK,
         )
         size = max(1, len(rows) // max(1, count))
         return [

@@ -55,7 +55,32 @@ def test_contributions_add_up_to_the_log_odds(model, place):
         np.log(row["score"] / (1 - row["score"])), abs=1e-3
     )
     assert BASE_RATE in explained.contributions
-    assert abs(explained.contributions.get("the nodes' other candidates", 0)) < 1
+    assert abs(explained.contributions.get("not among the candidates", 0)) < (1e-9 if place == 0 else 3)
+
+
+def test_scores_are_chances_and_known_links_score_as_hidden_ones_do():
+    graph = nx.planted_partition_graph(60, 20, 0.6, 0.001, seed=2)
+    hidden = list(graph.edges)[::10]
+    graph.remove_edges_from(hidden)
+    model = dlinkpred.Auto().fit(dlinkpred.read(graph))
+    top = model.top_pairs(2000).to_pydict()
+    hits = len(set(hidden) & set(zip(top["source"], top["target"])))
+    assert hits == pytest.approx(sum(top["score"]), rel=0.25)
+    of_hidden, of_known = (
+        model.pairs(pairs)["score"].to_numpy() for pairs in (hidden, list(graph.edges)[::9])
+    )
+    assert np.median(of_known) == pytest.approx(np.median(of_hidden), rel=0.2)
+
+
+def test_links_between_communities_are_the_suspects(communities):
+    found = dlinkpred.suspects(communities, top_pairs=60).to_pylist()
+    assert all(row["source"] // 20 != row["target"] // 20 for row in found)
+
+
+def test_it_says_when_links_are_too_few_for_a_precision(caplog):
+    with caplog.at_level("INFO", "dlinkpred"):
+        assert "expected_precision" not in dlinkpred.Auto().fit(dlinkpred.read(nx.cycle_graph(9))).findings
+    assert "too few links to estimate a precision" in caplog.text
 
 
 def test_it_beats_single_methods_on_a_real_network(shared):

@@ -26,6 +26,8 @@ GROUPS = 4
 NEGATIVES_PER_LINK, _FEWEST_NEGATIVES = 6, 80_000
 _FEWEST_ROWS, _ROWS_FOR_BASE_RATE = 256, 128
 _MOST_PARTS = 8
+_PERIODS_CHECKED = 2
+"""The latest ones are most like the next."""
 _FEW_ENTRIES = 50_000
 """One task does a whole fold of such a network."""
 
@@ -50,9 +52,9 @@ class Examples(Bundle):
     """How many candidates each one stands for."""
     groups: np.ndarray
     is_checked: np.ndarray
-    """Whether both nodes have links. A precision on other pairs would say how many nodes a fold hides."""
+    """Whether it counts toward the precision to expect. Pairs of nodes that a fold hid whole do not."""
     hidden_links: float
-    """Between nodes with links, candidates or not. Without direction, a link counts at both its ends."""
+    """Those that count toward it, candidates or not. Without direction, a link counts at both its ends."""
     far_links: float
     far_popularity: float
     """Of some of the rows: hidden links that no path reaches, and the sum of all their pairs' popularity."""
@@ -137,8 +139,9 @@ def _collect_examples(
     kept = np.random.default_rng([seed, part[0]]).random(len(chances)) < chances
     candidates = candidates.where(kept)
 
-    def are_linked(pairs: Block) -> np.ndarray:
-        return np.asarray(plan.rows.is_linked[rows[pairs.rows()]] & plan.columns.is_linked[pairs.indices])
+    def are_checked(pairs: Block) -> np.ndarray:
+        are_linked = plan.rows.is_linked[rows[pairs.rows()]] & plan.columns.is_linked[pairs.indices]
+        return np.asarray(are_linked & (not folds.periods or number < _PERIODS_CHECKED))
 
     # A period's pairs share its bursts of activity, so they stay together.
     groups = np.full(kept.sum(), number) if len(folds.periods) > 2 else noise(candidates, 0) * GROUPS
@@ -149,8 +152,8 @@ def _collect_examples(
         is_link[kept],
         (1 / chances[kept]).astype(np.float32),
         groups.astype(np.int8),
-        are_linked(candidates),
-        int(are_linked(hidden).sum()),
+        are_checked(candidates),
+        int(are_checked(hidden).sum()),
         *far_totals,
     )
 

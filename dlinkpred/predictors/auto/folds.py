@@ -15,7 +15,7 @@ from dlinkpred.metrics import splits
 
 MOST_FOLDS = 10
 HIDDEN_SHARE = 1 / MOST_FOLDS
-HIDDEN_ENTRIES = 30_000
+HIDDEN_ENTRIES = 40_000
 """In all folds together. More examples than this teach the ranker little."""
 MOST_PERIODS = 5
 _FEWEST_EARLIER = 0.2

@@ -22,7 +22,6 @@ TOLERANCE = 0.003
 _SUMMARY_PENALTY = 1.0
 _SMALLEST_SPREAD = 0.2
 """In log units. A feature that hardly varies in the folds must not count for much where it does."""
-SCALE = 1.0
 _SAMPLE = 20_000
 
 
@@ -37,9 +36,7 @@ def _inverse_scales(features: np.ndarray) -> np.ndarray:
     """One over the geometric mean of each feature's sizes, zeros aside."""
     sizes = np.abs(features[:: 1 + len(features) // _SAMPLE])
     logarithms = np.log(sizes, where=sizes > 0, out=np.zeros_like(sizes))
-    return frozen(
-        np.exp(-logarithms.sum(axis=0) / np.maximum(1, (sizes > 0).sum(axis=0))) / SCALE, np.float32
-    )
+    return frozen(np.exp(-logarithms.sum(axis=0) / np.maximum(1, (sizes > 0).sum(axis=0))), np.float32)
 
 
 def _context_weights(layout: Layout, standard: np.ndarray) -> np.ndarray:
@@ -62,10 +59,8 @@ def _regress(regression: Regression, groups: np.ndarray) -> tuple[np.ndarray, np
     unseen = list(regression.cross_validate(weights, groups, choices))
     losses = np.array([regression.loss(log_odds) for log_odds in unseen])
     chosen = np.flatnonzero(losses <= losses.min() * (1 + TOLERANCE))[-1]
-    LAST[:] = chosen, losses[chosen] / (regression.labels.sum() + 1)
     return regression.fit(choices[chosen], weights), unseen[chosen]
 
-LAST = []
 
 def _or_blank(examples: Examples) -> Examples:
     """Without a single candidate, a blank pair that counts for nothing leaves the ranker as it starts."""
@@ -73,7 +68,9 @@ def _or_blank(examples: Examples) -> Examples:
         return examples
     blank = np.zeros((1, examples.features.shape[1]), np.float32)
     nothing = np.zeros(1, np.float32)
-    return dataclasses.replace(examples, features=blank, is_link=nothing > 0, weights=nothing, groups=nothing, is_checked=nothing > 0)
+    return dataclasses.replace(
+        examples, features=blank, is_link=nothing > 0, weights=nothing, groups=nothing, is_checked=nothing > 0
+    )
 
 
 def learn(parts: Sequence[Examples], folds: Folds) -> Learned:

@@ -12,7 +12,7 @@ _CURVATURE_SAMPLE = 12_000
 
 @dataclass(frozen=True)
 class Regression:
-    """Weights, like their prior and their penalties, have a row for each context and a column for each input."""
+    """Weights, their prior and their penalties have a row for each context and a column for each input."""
 
     inputs: np.ndarray
     contexts: np.ndarray
@@ -52,7 +52,9 @@ class Regression:
         design = (contexts[:, :, None] * self.inputs[some, None]).reshape(len(some), self.prior.size)
         return gradient, design.T @ design
 
-    def _step(self, weights: np.ndarray, penalties: np.ndarray, gradient: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    def _step(
+        self, weights: np.ndarray, penalties: np.ndarray, gradient: np.ndarray, curvature: np.ndarray
+    ) -> np.ndarray:
         pull = (gradient + penalties * (weights - self.prior)).ravel()
         return -np.linalg.solve(curvature + np.diag(penalties.ravel()), pull).reshape(weights.shape)
 
@@ -75,7 +77,9 @@ class Regression:
                 break
         return weights
 
-    def cross_validate(self, weights: np.ndarray, groups: np.ndarray, choices: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    def cross_validate(
+        self, weights: np.ndarray, groups: np.ndarray, choices: Sequence[np.ndarray]
+    ) -> Iterator[np.ndarray]:
         """For each choice of penalties, each group's log-odds by a fit to the other groups.
 
         From weights that fit all groups, one Newton step comes close to such a fit.
@@ -83,7 +87,10 @@ class Regression:
         log_odds = self.log_odds(weights)
         masks = [groups == group for group in np.unique(groups)]
         gradients, curvatures = zip(*(self._derivatives(log_odds, mask) for mask in masks))
-        all_gradients, all_curvatures = np.sum(gradients, axis=0, dtype=float), np.sum(curvatures, axis=0, dtype=float)
+        all_gradients, all_curvatures = (
+            np.sum(gradients, axis=0, dtype=float),
+            np.sum(curvatures, axis=0, dtype=float),
+        )
         for penalties in choices:
             unseen = np.empty_like(log_odds)
             for mask, gradient, curvature in zip(masks, gradients, curvatures):

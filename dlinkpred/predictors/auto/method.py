@@ -18,8 +18,8 @@ from dlinkpred.predictors.auto.folds import MOST_FOLDS, Folds
 from dlinkpred.predictors.auto.learning import Learned, learn
 from dlinkpred.predictors.base import USES, Findings, Method, parameter
 from dlinkpred.scoring.auto.budget import Budget
-from dlinkpred.scoring.auto.evidence import without_repeats
 from dlinkpred.scoring.auto.searching import neighbourhoods_of
+from dlinkpred.scoring.auto.steps import with_usable_sides
 from dlinkpred.scoring.model import Model
 from dlinkpred.scoring.scores import Scores
 
@@ -37,6 +37,7 @@ class Auto(Method):
     def check_size(self, network: Network) -> None:
         degrees = network.target_degrees[network.target_degrees > 0]
         listed = Budget.of(network).list_sizes(degrees).clip(max=len(degrees)).sum()
+        listed *= 1 + sum(network.target.tables[1] in side.tables for side in network.side)
         size = 12 * network.n_entries + 100 * network.n_nodes + _BYTES_A_NEIGHBOUR * int(listed)
         require_memory(size, "auto", "mf-nss and mf-rns work from blocks")
 
@@ -48,7 +49,7 @@ class Auto(Method):
         return task(learn, list(examples_of(network, folds, Budget.of(network))), folds)
 
     def train(self, network: Network, findings: Findings) -> Scores:
-        network = without_repeats(network)
+        network = with_usable_sides(network)
         learning, scoring = (
             Stage(f"auto-{name}", lambda: (network.fingerprint, self.parameters, self.seed))
             for name in ("ranker", "scores")
@@ -60,4 +61,4 @@ class Auto(Method):
         return assemble(network, neighbourhoods_of(network, Budget.of(network)), learned, scoring)
 
     def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
-        return extend_scores(model.scores, without_repeats(network), rows)
+        return extend_scores(model.scores, with_usable_sides(network), rows)

@@ -13,7 +13,7 @@ MOST_RANK, _FEWEST_RANK, _FACTORS_OF_ALL_NODES = 256, 16, 24_000_000
 NODES_PER_RANK = 4
 PAIRS_IN_ANY_CASE = 100_000
 NEIGHBOURS_PER_MEAN_LINK = 8
-CANDIDATES_PER_NEIGHBOUR = 0.75
+FEWEST_CANDIDATES, CANDIDATES_PER_NEIGHBOUR = 30, 0.75
 LONGEST_LIST = 256
 
 
@@ -25,8 +25,8 @@ class Budget(Bundle, tag="budget"):
     """A node's list holds this many, and one more for each of its links."""
     candidates: int
     """A term proposes this many for a source, and one more for each of its links."""
-    fewest_candidates: int
-    """In a small network, enough for every pair to be a candidate."""
+    small_share: int
+    """A source has at least this many candidates, and keeps them: in a small network, every target."""
     rank: int
     """Of the spectrum."""
 
@@ -39,12 +39,17 @@ class Budget(Bundle, tag="budget"):
         neighbours = max(FEWEST_NEIGHBOURS, min(NEIGHBOURS, useful, _NEIGHBOURS_OF_ALL_TARGETS // targets))
         affordable = _FACTORS_OF_ALL_NODES // (sources + targets)
         rank = (
-            min(MOST_RANK, affordable, min(sources, targets) // NODES_PER_RANK, max(_FEWEST_RANK, math.isqrt(network.n_entries) // 4))
+            min(
+                MOST_RANK,
+                affordable,
+                min(sources, targets) // NODES_PER_RANK,
+                max(_FEWEST_RANK, math.isqrt(network.n_entries) // 4),
+            )
             if affordable >= _FEWEST_RANK
             else 0
         )
-        candidates = max(30, round(CANDIDATES_PER_NEIGHBOUR * neighbours))
-        return Budget(neighbours, candidates, max(30, PAIRS_IN_ANY_CASE // sources), rank)
+        candidates = max(FEWEST_CANDIDATES, round(CANDIDATES_PER_NEIGHBOUR * neighbours))
+        return Budget(neighbours, candidates, PAIRS_IN_ANY_CASE // sources, rank)
 
     def list_sizes(self, degrees: np.ndarray) -> np.ndarray:
         return np.minimum(self.neighbours + degrees, LONGEST_LIST).astype(np.int64)

@@ -10,32 +10,17 @@ from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.network import Network
-from dlinkpred.graph.repeats import repeat_of
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import Layer, transposed, union, with_values
 from dlinkpred.scoring.auto.plan import Nodes, Plan
 from dlinkpred.scoring.auto.recency import Recency
-from dlinkpred.scoring.auto.side import SideLinks, Sides
+from dlinkpred.scoring.auto.side import Sides
 from dlinkpred.scoring.auto.spectrum import Spectrum, decompose
+from dlinkpred.scoring.auto.steps import SideLinks
 from dlinkpred.scoring.auto.strength import strength_draft
 from dlinkpred.scoring.auto.structure import Structure
 
 _ABSENT = "known absent links"
-
-
-def without_repeats(network: Network) -> Network:
-    """Takes the links out of every relation that would give them away, and marks it as a type.
-
-    Then those relations look the same in each fold as they do to the pairs that are ranked.
-    """
-    relations = []
-    for relation in network.side:
-        repeat = "pairs" if relation.is_type else repeat_of(network.target, relation)
-        if repeat == "weights":
-            relation = relation.with_links(relation.links.without(relation.links))
-        if repeat:
-            relations.append(dataclasses.replace(relation.without_pairs(network.target), is_type=True))
-    return network.with_evidence(*relations) if relations else network
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +35,7 @@ class Evidence(Bundle, tag="evidence"):
 
     @staticmethod
     def of(network: Network, budget: Budget | Lazy[Budget]) -> Lazy[Evidence]:
-        """Of a network from `without_repeats`."""
+        """Of a network from `with_usable_sides`."""
         history = (network.history or network.links) if network.timed else None
         sides = [
             task(SideLinks, side.name, list(side.tables), side.symmetric, side.links.whole(), side.is_type)
@@ -58,9 +43,6 @@ class Evidence(Bundle, tag="evidence"):
         ]
         blocks = (links and links.whole() for links in (history, network.absent))
         return task(Evidence, network.graph, list(network.target.tables), *blocks, sides, budget)
-
-    def links_by_row(self, is_flipped: bool) -> Block:
-        return self.graph.by_target if is_flipped else self.graph.by_source
 
     def hiding(self, is_hidden: np.ndarray) -> Evidence:
         """Without the links that a mask marks."""

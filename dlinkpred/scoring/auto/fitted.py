@@ -1,4 +1,4 @@
-"""What `auto` has learned, and the chance that it gives any pair."""
+"""What `auto` has learned."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from dlinkpred.scoring.auto.neighbours import NeighbourLists
 from dlinkpred.scoring.auto.plan import Plan
 from dlinkpred.scoring.auto.ranker import QuadraticRanker
 from dlinkpred.scoring.auto.spectrum import Spectrum
+from dlinkpred.scoring.ranker import probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +32,19 @@ class Neighbourhoods(Bundle, tag="neighbourhoods"):
     def lookup(self) -> Lookup:
         return Lookup(self.lists, self.spectrum, self.evidence.budget)
 
-    def __sizeof__(self) -> int:
-        return sum(part.__sizeof__() for part in (self.evidence, self.spectrum, *self.lists.values()))
+
+@dataclass(frozen=True, eq=False)
+class Fitted(Bundle):
+    neighbourhoods: Neighbourhoods
+    ranker: QuadraticRanker
+    base_rate: float
+    """The chance of a link between nodes that no path joins, for each unit of their popularities' product."""
+    ceilings: np.ndarray
+    """For each source, the most that a pair of it scores if it is not stored."""
 
 
-def log_odds(
+def chances_of(
     plan: Plan, ranker: QuadraticRanker, rows: np.ndarray, columns: Block, lookup: Lookup
 ) -> np.ndarray:
     pieces = [ranker.log_odds(features) for features in plan.features(rows, columns, lookup)]
-    return np.concatenate([np.empty(0, np.float32), *pieces])
+    return probability(np.concatenate([np.empty(0, np.float32), *pieces]))

@@ -68,6 +68,11 @@ def transposed(block: Block) -> Block:
     return Block(0, block.height, indptr, indices, weight=None if block.weight is None else values)
 
 
+def both_ways(block: Block) -> Block:
+    """A square matrix plus its transpose."""
+    return Block.of_keys([block.link_list().both_ways()], 0, block.height, block.width)
+
+
 def row_sums(block: Block, column_values: np.ndarray | None = None) -> np.ndarray:
     column_values = np.ones(block.width) if column_values is None else column_values
     return np.asarray(pushes.row_sums(weighted(block), frozen(column_values, np.float32)))

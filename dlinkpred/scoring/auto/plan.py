@@ -9,7 +9,7 @@ import numpy as np
 
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import weighted_bounds
-from dlinkpred.scoring.auto.budget import Budget
+from dlinkpred.scoring.auto.budget import FEWEST_CANDIDATES, Budget
 from dlinkpred.scoring.auto.layers import Layer, spans, union
 from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.neighbours import Similarity
@@ -153,7 +153,7 @@ class Plan:
             for proposed in term.proposals(rows, term.share * quotas, skipped, lookup)
         ]
         found = np.max([proposed.degrees() for proposed in proposals], axis=0)
-        wanted = self.budget.fewest_candidates
+        wanted = max(FEWEST_CANDIDATES, self.budget.small_share)
         # A row that is far busier than its degree says, as after a burst of new links, gets more of them.
         busy = (_POPULAR_PER_LINK * self.rows.expected_degrees[rows]).astype(np.int64)
         counts = np.maximum(np.where(found < wanted, wanted + skipped.degrees(), _POPULAR_CANDIDATES), busy)

@@ -82,7 +82,6 @@ class Recency:
                 Overlap(latest, follows.reversed, "what precedes the latest links", share=0),
                 Vote(latest, None, structure.of_targets, names, share=0.5),
             ]
-        self.latest = latest
         return Draft(terms)
 
     def draft(self) -> Draft:

@@ -10,7 +10,7 @@ from dlinkpred.graph.links import weighted_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.evidence import Evidence
-from dlinkpred.scoring.auto.fitted import Neighbourhoods
+from dlinkpred.scoring.auto.fitted import Fitted, Neighbourhoods
 from dlinkpred.scoring.auto.neighbours import NeighbourLists
 from dlinkpred.scoring.auto.spectrum import Spectrum
 
@@ -66,10 +66,12 @@ def neighbourhoods_of(network: Network, budget: Budget) -> Lazy[Neighbourhoods]:
     return task(_gather_lists, evidence, _search(evidence, False, network), task(Evidence.spectrum, evidence))
 
 
-def flip(around: Neighbourhoods, parts: Sequence[Kept] = ()) -> Neighbourhoods:
-    """With the targets as rows, and so with the sources' lists. Without `parts`, it searches for them itself."""
-    lists = _join_lists(parts or [_find_neighbours(around.evidence, True, 0, 1)])
-    return dataclasses.replace(around, lists=around.lists | lists, is_flipped=not around.is_flipped)
+def flip[T: Fitted](fitted: T, parts: Sequence[Kept] = ()) -> T:
+    """With the targets as rows, which takes the sources' lists. Without `parts`, it searches for those."""
+    around = fitted.neighbourhoods
+    lists = around.lists | _join_lists(parts or [_find_neighbours(around.evidence, True, 0, 1)])
+    flipped = dataclasses.replace(around, lists=lists, is_flipped=not around.is_flipped)
+    return dataclasses.replace(fitted, neighbourhoods=flipped)
 
 
 def source_lists(evidence: Lazy[Evidence], network: Network) -> list[Lazy[Kept]]:

@@ -6,12 +6,10 @@ import numpy as np
 
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.scoring.auto.drafts import Draft, Facts
-from dlinkpred.scoring.auto.layers import Layer, no_links, row_sums, values_of, with_values
+from dlinkpred.scoring.auto.layers import Layer, both_ways, no_links, row_sums, with_values
 from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.plan import DEGREES
 from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Term, Vote
-
-THREE_STEPS = True
 
 
 def _degree_facts(links: Layer) -> Facts:
@@ -58,8 +56,7 @@ class Structure:
     def undirected(self, links: Layer) -> Layer:
         if self.graph.symmetric:
             return links
-        both = [with_values(block, values_of(block)).link_list() for block in (links.by_row, links.by_column)]
-        return _symmetric(f"{links.name}, undirected", Block.of_keys(both, 0, *self.graph.shape))
+        return _symmetric(f"{links.name}, undirected", both_ways(links.by_row))
 
     def votes_for(self, links: Layer, name: str, share: float = 0.0) -> Vote:
         """The votes of the usual similar nodes, for other links or other weights."""
@@ -92,16 +89,13 @@ class Structure:
             Overlap(into, into, "paths ← →", share=0),
             Overlap(into, out, "paths ← ←", share=0),
         ]
-        if THREE_STEPS & 2:
-            similar = Similarity(self.closed)
-            terms.append(Vote(self.closed, similar, similar, ("similar nodes",) * 3, share=0.5))
         two_steps = {
             "→ ←": self.of_sources,
             "← →": self.of_targets,
             "→ →": Similarity(out, into),
             "← ←": Similarity(into, out),
         }
-        for arrows, similarity in two_steps.items() if THREE_STEPS & 1 else ():
+        for arrows, similarity in two_steps.items():
             for arrow, last in (("→", out), ("←", into)):
                 if (similarity, last) != (self.of_sources, out):
                     terms.append(

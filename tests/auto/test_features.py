@@ -1,0 +1,132 @@
+"""`auto`'s kernels and features against dense arithmetic."""
+
+import numpy as np
+import pytest
+
+from dlinkpred.kernels.quadratic import compress
+from dlinkpred.predictors.auto.logistic import Regression
+from dlinkpred.scoring.auto.budget import Budget
+from dlinkpred.scoring.auto.layers import Layer, frozen, push, transposed
+from dlinkpred.scoring.auto.lookup import Lookup
+from dlinkpred.scoring.auto.neighbours import RIDGES, Similarity
+from dlinkpred.scoring.auto.spectrum import damped_degrees, decompose
+from dlinkpred.scoring.auto.terms import Overlap, Pairs, Vote
+from tests.networks import block_of, connected_matrix
+
+BUDGET = Budget(30, 30, 0, 0)
+
+
+def weighted_matrix(height, width, seed, density=0.3):
+    values = np.random.default_rng(seed).uniform(0.5, 2, (height, width))
+    return (connected_matrix("bipartite", height, width, density, seed) * values).astype(np.float32)
+
+
+def layer_of(name, matrix):
+    return Layer(name, block_of(matrix > 0, weight=matrix))
+
+
+def to_dense(block):
+    matrix = np.zeros((block.height, block.width))
+    matrix[block.rows(), block.indices] = block.weight
+    return matrix
+
+
+def dense_weights(lists):
+    """A matrix for each of the eight ways."""
+    weights = np.zeros((8, lists.nodes.height, lists.nodes.width))
+    rows = lists.nodes.rows()
+    weights[:, rows, lists.nodes.indices] = (lists.codes.astype(float) ** 3 * lists.scales[rows]).T
+    return weights
+
+
+def all_pairs(height, width):
+    return Pairs.of(np.arange(height), block_of(np.ones((height, width), bool)))
+
+
+@pytest.mark.parametrize("quota", [1, 2, 7, 100])
+def test_a_push_keeps_the_largest_entries_of_the_product(quota):
+    left, right = weighted_matrix(20, 30, 0), weighted_matrix(30, 40, 1)
+    skipped = np.random.default_rng(2).random((20, 40)) < 0.2
+    found = push(layer_of("", left).by_row, layer_of("", right).by_row, quota, skipped=block_of(skipped))
+    product = left @ right * ~skipped
+    bars = np.sort(product, axis=1)[:, -min(quota, 40), None]
+    np.testing.assert_allclose(to_dense(found), product * (product >= bars), rtol=1e-5)
+    np.testing.assert_array_equal(to_dense(transposed(found)), to_dense(found).T)
+
+
+def test_a_push_follows_only_a_window_of_a_hub():
+    hub = block_of(np.ones((1, 100), bool))
+    found = push(block_of(np.ones((3, 1), bool)), hub, centres=np.array([0, 50, 99]), window=4)
+    assert [sorted(found.neighbours(row)) for row in range(3)] == [
+        [0, 1, 2, 3],
+        [48, 49, 50, 51],
+        [96, 97, 98, 99],
+    ]
+
+
+def test_a_list_holds_the_nodes_of_the_largest_cosine_with_the_weights_of_two_sweeps():
+    matrix = weighted_matrix(150, 40, 3)
+    layer = layer_of("links", matrix)
+    lists = Similarity(layer).lists(np.arange(150), BUDGET)
+    stretched = matrix * (matrix > 0).sum(axis=0) ** -0.25
+    unit = stretched / np.linalg.norm(stretched, axis=1, keepdims=True)
+    for node in range(0, 150, 10):
+        listed = lists.nodes.neighbours(node)
+        assert listed.tolist() == np.argsort(-(unit @ unit[node]))[1 : 31 + (matrix[node] > 0).sum()].tolist()
+        gram = matrix[listed] @ matrix[listed].T
+        system = gram + np.diag(RIDGES[0, 0] + RIDGES[1, 0] * np.diag(gram))
+        weights = np.zeros(len(listed))
+        for _ in range(2):
+            weights += np.linalg.solve(np.tril(system), matrix[listed] @ matrix[node] - system @ weights)
+        np.testing.assert_allclose(dense_weights(lists)[0, node, listed], weights, atol=0.02 * weights.max())
+
+
+def test_votes_are_products_of_the_lists_and_the_links():
+    matrix = weighted_matrix(25, 35, 4)
+    layer = layer_of("links", matrix)
+    vote = Vote(layer, Similarity(layer), Similarity(layer.reversed), ("a", "b", "c"))
+    found = vote.features(all_pairs(25, 35), Lookup({}, None, BUDGET))
+    rows = dense_weights(vote.of_rows.lists(np.arange(25), BUDGET))
+    columns = dense_weights(vote.of_columns.lists(np.arange(35), BUDGET)).transpose(0, 2, 1)
+    for (votes,), expected in zip(found, [rows @ matrix, matrix @ columns, rows @ matrix @ columns]):
+        np.testing.assert_allclose(votes.T.reshape(8, 25, 35), expected, rtol=1e-3, atol=1e-5)
+
+
+def test_overlaps_count_shared_neighbours_also_at_hubs():
+    matrix = weighted_matrix(30, 200, 5, density=0.005)
+    matrix[3] = 1
+    layer = layer_of("links", matrix)
+    (found,) = Overlap(layer, layer, "").features(all_pairs(30, 30), None).of_both
+    degrees = (matrix > 0).sum(axis=0)
+    count, allocated, rare = (matrix / degrees**power @ matrix.T for power in (0, 1, 0.5))
+    cosine = rare / np.sqrt(np.outer(np.diag(rare), np.diag(rare)))
+    np.testing.assert_allclose(found.T.reshape(4, 30, 30), [count, allocated, rare, cosine], rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["bipartite", "unipartite"])
+def test_the_spectrum_is_the_truncated_singular_value_decomposition(kind):
+    matrix = connected_matrix(kind, 14, 13)
+    layer = Layer("links", block_of(matrix))
+    roots = np.sqrt(damped_degrees(layer) * damped_degrees(layer.reversed).T)
+    left, values, right = np.linalg.svd(matrix / roots)
+    found = decompose(layer, kind == "unipartite", 4)
+    np.testing.assert_allclose(
+        found.sources @ found.targets.T, left[:, :4] * values[:4] @ right[:4] * roots, atol=2e-3
+    )
+
+
+def test_compression_rises_and_stays_near_the_logarithm():
+    values = np.sinh(np.linspace(-20, 20, 999, dtype=np.float32))[:, None]
+    found = compress(values, frozen(np.ones(1), np.float32))[:, 0]
+    assert (np.diff(found) > 0).all()
+    np.testing.assert_allclose(found, (np.sign(values) * np.log1p(np.abs(values)))[:, 0], atol=0.06)
+
+
+def test_the_regression_finds_the_weights_behind_labels_of_which_half_are_missing():
+    random, true = np.random.default_rng(0), np.array([[-1.0, 2, -1], [0.5, 0, 1]])
+    inputs, contexts = (
+        np.c_[np.ones(60_000), random.standard_normal((60_000, size))].astype("f4") for size in (2, 1)
+    )
+    labels = random.random(60_000) < 0.5 / (1 + np.exp(-(inputs @ true.T * contexts).sum(axis=1)))
+    regression = Regression(inputs, contexts, labels, np.ones(60_000, "f4"), 0.5, np.zeros((2, 3)))
+    np.testing.assert_allclose(regression.fit(np.ones((2, 3)), regression.prior), true, atol=0.12)
