@@ -136,5 +136,9 @@ def may_hold(text: pa.ChunkedArray, character: str) -> bool:
     return any(part.view(np.int8).min(initial=127) <= ord(character) for part in _characters(text))
 
 
+def has_character(text: pa.ChunkedArray, character: str) -> bool:
+    return any((part == ord(character)).any() for part in _characters(text))
+
+
 def may_hold_letters(text: pa.ChunkedArray) -> bool:
     return any(part.max(initial=0) >= ord("A") for part in _characters(text))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ from dlinkpred.kernels.strings import SLOT_WORDS, number_firsts, probe
 _FIRST_SLOTS, _LARGE_SLOTS = 1 << 17, 1 << 23
 
 type Strings = pa.Array | pa.ChunkedArray
+_WITH_EXPONENT = r"\d(\.\d+)?e\+\d\d"
 _TEXT = pa.string()
 _MOST_BYTES = 2**31 - 1
 """What the 32-bit offsets of an Arrow string array can reach."""
@@ -88,14 +90,16 @@ def _byte_order(texts: pa.Array) -> pa.Array:
 
 
 def plain_spelling(texts: pa.Array, whole_numbers: bool) -> pa.Array:
-    """One spelling for each accent; and among whole numbers, 9 for the 9.0 that pandas writes."""
+    """One spelling for each accent; and among whole numbers, for the 9.0 of pandas and the 1e+05 of R."""
     if whole_numbers:
-        return pc.replace_substring_regex(texts, r"\.0+$", "")
+        is_short = pc.match_substring_regex(texts, f"^{_WITH_EXPONENT}$")
+        in_full = arrow.strings(f"{Decimal(text):f}" for text in texts.filter(is_short).to_pylist())
+        return pc.replace_substring_regex(pc.replace_with_mask(texts, is_short, in_full), r"\.0+$", "")
     return texts if text_bytes(texts).isascii() else pc.utf8_normalize(texts, "NFC")
 
 
 def are_whole_numbers(texts: pa.Array) -> bool:
-    return arrow.all_match(texts, r"-?\d+(\.0+)?")
+    return arrow.all_match(texts, rf"-?\d+(\.0+)?|{_WITH_EXPONENT}")
 
 
 @dataclass(frozen=True, eq=False)

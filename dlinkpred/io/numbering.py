@@ -145,7 +145,8 @@ def _number_nodes(
 
 
 def plain(texts: pa.Array) -> pa.Array:
-    return ids.plain_spelling(texts, b".0" in ids.text_bytes(texts) and ids.are_whole_numbers(texts))
+    content = ids.text_bytes(texts)
+    return ids.plain_spelling(texts, (b".0" in content or b"e+" in content) and ids.are_whole_numbers(texts))
 
 
 def merge_spellings(texts: pa.Array) -> tuple[pa.Array, list[str]]:

@@ -2,7 +2,7 @@
 
 import csv
 import gzip
-from contextlib import nullcontext
+import re
 
 import pytest
 
@@ -80,6 +80,7 @@ ANSWERS = {
     "primekg_shape.csv": {"source": "x_index", "target": "y_index"},
     "adjacency_equal.txt": {"format": "adjacency"},
     "adjacency_train.txt": {"format": "adjacency"},
+    "count_line_first.dat": {"source": 1, "target": 2},
     "count_line_first.txt": {"header": True},
     "np_edge_index.txt": {"format": "edge-index"},
     "excel_unicode.txt": {"encoding": "utf-16"},
@@ -87,19 +88,24 @@ ANSWERS = {
     "netrepo_size_in_comment.mtx": {"format": "text"},
     "netrepo_no_size.mtx": {"format": "text"},
 }
+# The words of a refusal that asks for a change to the file, and that change.
 MENDS = {
-    "nx_names_with_spaces.edgelist": "write the file with",
-    "count_line_first.dat": "with #",
-    "konect.tar.bz2": "tar://",
+    "nx_names_with_spaces.edgelist": ("write the file with", r"(\S+ \S+) (\S+ \S+) ", r"\1\t\2\t"),
+    "count_line_first.dat": ("with #", r"(?m)^\d+$", r"#\g<0>"),
 }
 
 
 @pytest.mark.filterwarnings("ignore::dlinkpred.DataWarning")
-def test_files_from_the_field(shared):
+def test_files_from_the_field(shared, write):
     folder = shared / "data/field"
     for row in csv.DictReader((folder / "EXPECTED.tsv").read_text().splitlines(), delimiter="\t"):
         name, expected = row["file"], tuple(int(row[key]) for key in ("sources", "targets", "links"))
         assert row["right_answer"] != "read" or name not in ANSWERS | MENDS
-        with pytest.raises(InputError, match=MENDS[name]) if name in MENDS else nullcontext():
-            network = read_as_advised(folder / name, ANSWERS.get(name, {}), kind=row["kind"])
-            assert (*network.shape, network.n_links) == expected, name
+        path = folder / name
+        if name in MENDS:
+            advice, pattern, replacement = MENDS[name]
+            with pytest.raises(InputError, match=advice):
+                read(path, kind=row["kind"])
+            path = write(re.sub(pattern, replacement, path.read_text()), name)
+        network = read_as_advised(path, ANSWERS.get(name, {}), kind=row["kind"])
+        assert (*network.shape, network.n_links) == expected, name

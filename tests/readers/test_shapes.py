@@ -49,6 +49,8 @@ IGRAPH_GRAPHML = (
 IGRAPH_GML = igraph_nodes('node [ id {} name "{}" type {:d} ]\n', "edge [ source {} target {} ]\n")
 ADJACENCY = "".join(f"{user} {' '.join(map(str, items))}\n" for user, items in BY_SOURCE.items())
 
+FIRST_TWO = {"source": 1, "target": 2}
+
 # Each with its links, and the options that a refusal may ask for. Without any, it must be read at once.
 SHAPES = {
     "cytoscape.sif": (lines("{0}\t{r}\t{1}"), GENES, {}),
@@ -66,6 +68,12 @@ SHAPES = {
     "index twice.csv": (RATINGS.reset_index().to_csv(), RATED, {}),
     "float ids.csv": (lines("{0},{1}.0", NUMBERS, "source,target\n") + "3,\n", NUMBERS, {}),
     "numbered columns.csv": (pd.DataFrame(NUMBERS).to_csv(index=False), NUMBERS, {"header": True}),
+    "stata.csv": (lines("{0},{1}", NUMBERS, "from,to\n") + "3,.\n", NUMBERS, {}),
+    "database dump.csv": (lines("{0},{1}", top="from,to\n") + "KRX0,\\N\n", GENES, {}),
+    "source of the data.csv": (lines("{0},{1},{r}", RATED, "drug,target,source\n"), RATED, {}),
+    "class as target.csv": (lines("{0},{1},{r},1", RATED, "user,item,source,target\n"), RATED, {}),
+    "who linked.csv": (lines("u{n},{0},{1}", top="user,source,target\n"), GENES, {}),
+    "years.csv": (lines("{0},{1},19{n:02d},20{n:02d}", RATED, "person,firm,from,to\n"), RATED, FIRST_TWO),
     "write.table.txt": (lines('"{n}" "{0}" "{1}"', top='"from" "to"\n'), GENES, {}),
     "write.table.tsv": (lines("{n}\t{0}\t{1}", RATED, "user\titem\n"), RATED, {}),
     "write.csv.csv": (lines('"{n}7","{0}","{1}"', top='"","V1","V2"\n') + '"999","KRX0",NA\n', GENES, {}),
@@ -127,6 +135,49 @@ def test_row_numbers_dates_measures_and_relations_are_ends_only_when_named(write
     assert dlinkpred.read(write(content), source=1, target=2).n_links
 
 
+@pytest.mark.parametrize(
+    "extra",
+    ["{n:x}f", "1{n:02d}0000000000000", "20{n:02d}-07", "9:{n:02d}", "{n}%", "${n}.99", "{n} 7 8", "[{n}]"],
+)
+def test_a_column_of_keys_or_quantities_does_not_displace_an_end_with_few_ids(write, extra):
+    pairs = [(gene, ("jazz", "rock", "pop")[n % 3]) for n, (gene, _) in enumerate(GENES)]
+    path = write(lines(extra + ",{0},{1}", pairs))
+    assert links_of(read_as_advised(path, {"source": 2, "target": 3, "header": False})) == set(pairs)
+
+
+def test_shuffled_row_numbers_are_no_end(write):
+    table = RATINGS.assign(item_id=RATINGS.item_id % 3 + 1).sample(frac=1, random_state=0)
+    network = read_as_advised(write(table.to_csv(header=False)), {"source": 2, "target": 3}, kind="bipartite")
+    assert links_of(network) == texts(table.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("tuples.txt", lines("({0}, {1})", NUMBERS)),
+        ("lists.csv", "user,items\n" + "".join(f"u{a},{a} {b}\n" for a, b in NUMBERS)),
+        ("columns.json", pd.DataFrame(NUMBERS, columns=["source", "target"]).to_json()),
+    ],
+)
+def test_lists_and_brackets_are_no_ids(write, name, content):
+    with pytest.raises(dlinkpred.InputError, match="lists or brackets"):
+        dlinkpred.read(write(content, name), kind="unipartite")
+
+
+def test_a_graph_format_that_looks_like_a_table_is_refused(write):
+    with pytest.raises(dlinkpred.InputError, match="not supported"):
+        dlinkpred.read(write("1 ann\n2 bo\n#\n1 2\n", "graph.tgf"))
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.tar", "w"), ("a.tgz", "w:gz"), ("a.tar.bz2", "w:bz2")])
+@pytest.mark.parametrize("folder", ["net/", "./"])
+def test_an_archive_with_one_table_is_read(write, tmp_path, name, mode, folder):
+    with tarfile.open(tmp_path / name, mode) as archive:
+        archive.add(write("About this"), folder + "README")
+        archive.add(write(RATINGS.to_csv()), folder + "ratings.csv")
+    assert links_of(dlinkpred.read(tmp_path / name)) == texts(RATED)
+
+
 @pytest.mark.parametrize("protocol", ["zip", "tar"])
 def test_the_advice_on_an_archive_works(tmp_path, monkeypatch, protocol):
     monkeypatch.chdir(tmp_path)
@@ -147,6 +198,8 @@ def test_two_spellings_of_one_id_are_one_node(write):
         assert dlinkpred.read(write("user,item\n" + accents)).shape == (1, 2)
     with pytest.warns(dlinkpred.DataWarning, match="1 ids merged"):
         assert dlinkpred.read(write("from,to\n8,9.0\n9,7.0\n"), kind="unipartite").n_nodes == 3
+    with pytest.warns(dlinkpred.DataWarning, match="1 ids merged"):
+        assert dlinkpred.read(write("from,to\n8,1e+05\n100000,7\n"), kind="unipartite").n_nodes == 3
 
 
 @pytest.mark.parametrize("second", ["</graph><graph>", '<node id="g"><graph>{}</graph></node>'])

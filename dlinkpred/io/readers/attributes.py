@@ -45,7 +45,10 @@ class _Splitter:
         return [pa.chunked_array([column]) for column in columns], places
 
     def _attribute(self, dictionaries: pa.Array, key: str) -> pa.Array:
-        found = pc.extract_regex(dictionaries, f"[{{ ]'{key}': (?:{_VALUE})")
+        flat = pc.replace_substring_regex(
+            dictionaries, r"(.)\{[^}]*\}", r"\1"
+        )  # inner keys are not the link's
+        found = pc.extract_regex(flat, f"[{{ ]'{key}': (?:{_VALUE})")
         values = arrow.as_text(pc.binary_join_element_wise(*found.flatten(), arrow.string("")))
         return pc.replace_substring_regex(values, "^$", "1") if key == self.weight else values
 

@@ -46,8 +46,12 @@ def find_pair(names: Sequence[str], wanted: Sequence[str]) -> tuple[int, int] | 
     return None if source is None or target is None or source == target else (source, target)
 
 
+def called(names: Sequence[str], index: int) -> str:
+    """A name that finds the column in an option."""
+    return names[index] if names[index] and names.count(names[index]) == 1 else f"column{index + 1}"
+
+
 def spelled(names: Sequence[str], index: int) -> str:
-    """A name that finds the column, in an option and in a condition."""
-    name = names[index]
-    is_plain = name.isidentifier() and names.count(name) == 1 and name.casefold() != "exists"
-    return name if is_plain else f"column{index + 1}"
+    """A name that finds the column in a condition too."""
+    name = called(names, index)
+    return name if name.isidentifier() and name.casefold() != "exists" else f"column{index + 1}"

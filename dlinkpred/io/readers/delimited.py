@@ -14,12 +14,11 @@ from dlinkpred.io.readers.fields import records, split_fields, without_comments
 from dlinkpred.io.readers.files import InputFile
 from dlinkpred.io.readers.header import column_of
 from dlinkpred.io.readers.layout import Head, Layout
-from dlinkpred.io.readers.problems import RowError
+from dlinkpred.io.readers.problems import RowError, first_rows
 from dlinkpred.io.readers.side_plan import Plan, plan_table
 from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions, Source
 from dlinkpred.io.readers.text_blocks import TextBlock, text_source
 from dlinkpred.options.reading import ReadOptions
-from dlinkpred.text import format_table
 
 _LISTS_ADVICE = f"If each line lists a node and then its neighbours, give {option('format', 'adjacency')}. "
 
@@ -113,7 +112,6 @@ def _either(what: str) -> str:
 
 
 def _refusal(file: InputFile, head: Head, cause: str, fix: str) -> InputError:
-    rows = [[cell[:24] for cell in row[:12]] for row in head.top[:4]]
-    width = max(map(len, rows))
-    table = format_table([""] * width, [row + [""] * (width - len(row)) for row in rows])
-    return InputError(f"{file.name}, line {head.line}: {cause}. The file starts with{table}\n{fix}")
+    return InputError(
+        f"{file.name}, line {head.line}: {cause}. It starts with\n{first_rows(head.top)}\n{fix}"
+    )

@@ -1,8 +1,7 @@
 """Which two columns of a table hold the ends of its links: what names or contents settle, and no guess."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -12,16 +11,21 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.io.readers import vocabulary as words
 from dlinkpred.io.readers.columns import find_pair, require_column, spelled
+from dlinkpred.io.readers.problems import first_rows
 from dlinkpred.io.readers.source import PairOptions
 from dlinkpred.options.reading import ReadOptions
-from dlinkpred.text import format_table
 
 _USUAL_PAIRS = (("source", "target"), ("src", "dst"), ("from", "to"))
 _INDEX_NAMES = r"(?i)|unnamed: \d+(\.\d+)?|index|level_\d|__index_level_\d__|\.\.\.\d"
+# Lists, objects, and half of a pair in brackets.
+NESTED = r"(?s)\[.*\]|\{.*\}|[(\[][^)\]]*"
+# Truth values, months, times of day, percentages, prices, and several numbers in one cell.
+_NO_ID = r"(?i)true|false|\d{4}-[01]\d|\d\d?:\d\d|[-\d.,]+ ?[%$€£]|[$€£][-\d.,]+|\d+([ ,;|]+\d+)+"
+# Seconds or milliseconds from 1989 to 2039, and days written as 20240131.
+_EPOCHS = (6e8, 2.2e9), (6e11, 2.2e12), (19700101, 20391231)
+_YEARS = set(range(1800, 2100))
+_MOST_COLUMNS, _FEW_VALUES, _SHARING = 50, 10, 0.3
 MATRIX_ADVICE = f"If it is a matrix, give {option('format', 'matrix')}. "
-_MOST_COLUMNS = 50
-_FEW_VALUES = 10
-_SHARING = 0.3
 
 
 class Column:
@@ -35,6 +39,7 @@ class Column:
         is_suffix = len(self.words) > 1 and self.last_word in words.KEYS | words.TITLES
         self.stem = self.words[:-1] if is_suffix else self.words
         self.names_nodes = words.made_of(self.stem, words.NODES)
+        self.is_named = self.is_key or self.names_nodes
 
     @cached_property
     def cells(self) -> list[str]:
@@ -58,38 +63,34 @@ class Column:
     def distinct(self) -> set[object]:
         return set(self.numbers or self.values)
 
-    def mostly(self, test: Callable[[str], object]) -> bool:
-        """For tests that no number passes."""
+    def mostly(self, pattern: str) -> bool:
+        """For patterns that no number fits."""
         texts = [] if self.numbers else self.values[:200]
-        return 2 * sum(bool(test(text)) for text in texts) > len(texts)
+        return 2 * sum(bool(re.fullmatch(pattern, text)) for text in texts) > len(texts)
 
     @property
     def holds_times(self) -> bool:
-        # Seconds or milliseconds from 1989 to 2039, and days written as 20240131.
-        spans = (6e8, 2.2e9), (6e11, 2.2e12), (19700101, 20391231)
-        is_epoch = self.numbers and any(
-            low < min(self.numbers) <= max(self.numbers) < high for low, high in spans
-        )
-        is_id = self.is_key or self.names_nodes
-        return self.last_word in words.TIMES or self.mostly(words.is_date) or bool(is_epoch and not is_id)
+        numbers = [0] if self.is_named else self.numbers or [0]
+        is_epoch = any(low < min(numbers) <= max(numbers) < high for low, high in _EPOCHS)
+        return is_epoch or self.last_word in words.TIMES or self.mostly(words.DATE)
 
     @property
+    def is_unique(self) -> bool:
+        return len(self.distinct) == len(self.values)
+
+    @cached_property
     def counts_rows(self) -> bool:
         """Whether the numbers only rise, as those of rows do even after a filter."""
         return len(self.numbers) >= 5 and all(first < second for first, second in pairwise(self.numbers))
 
     @property
+    def is_counter(self) -> bool:
+        """Whether these are the numbers of the rows, in any order."""
+        return len(self.numbers) >= 5 and self.is_unique and max(self.numbers) <= len(self.numbers)
+
+    @property
     def is_index(self) -> bool:
-        is_named_so = re.fullmatch(_INDEX_NAMES, self.name) is not None
-        return is_named_so and (bool(self.numbers) or len(self.distinct) == len(self.values))
-
-    @property
-    def is_measure(self) -> bool:
-        return bool(self.numbers) and (not self.may_hold_ids or self.distinct <= {0, 1})
-
-    @property
-    def holds_values(self) -> bool:
-        return (bool(self.numbers) and not self.is_key) or self.distinct <= {"true", "false"}
+        return bool(re.fullmatch(_INDEX_NAMES, self.name) and (self.numbers or self.is_unique))
 
     @property
     def may_hold_ids(self) -> bool:
@@ -98,8 +99,9 @@ class Column:
             or self.is_index
             or self.holds_times
             or not all(number.is_integer() for number in self.numbers)
-            or (2 * len(self.values) < len(self.cells) and not self.is_key and not self.names_nodes)
-            or self.mostly(lambda value: re.fullmatch(r"(?is)\[.*\]|\{.*\}|true|false", value))
+            or (2 * len(self.values) < len(self.cells) and not self.is_named)
+            or self.mostly(NESTED)
+            or (self.mostly(_NO_ID) and not self.is_key)
         )
 
     def shares(self, other: Column) -> float:
@@ -108,22 +110,17 @@ class Column:
     def describes(self, first: Column, second: Column) -> bool:
         """Whether this evidently says something about links between those two, and is no end itself."""
         between, most = first.shares(second), max(self.shares(first), self.shares(second))
-        is_last = self.index > second.index
-        if self.numbers and is_last and between >= _SHARING and most < between / 2:
+        follows = bool(self.numbers) and self.index > second.index
+        if follows and between >= _SHARING and most < between / 2:
             return True
         if self.counts_rows:
             return not self.names_nodes and min(len(first.distinct), len(second.distinct)) > 1
-        is_tiny = bool(self.numbers) and self.index == 2 and len(self.values) < _FEW_VALUES
         # In a list sorted by source, the first rows may all have one source.
-        is_sorted = self.numbers and first.index == 0 and is_last and first.is_grouped
-        least = min(len(end.distinct) for end in ([second] if is_sorted else [first, second]))
-        is_small = len(self.distinct) <= _FEW_VALUES and all(abs(n) <= _FEW_VALUES for n in self.numbers)
-        is_few = (is_tiny and is_last) or 2 * len(self.distinct) <= least
-        return is_few and (is_small or len(self.distinct) == 1) and most <= max(between, 0.5)
-
-    @property
-    def is_grouped(self) -> bool:
-        return sum(first != second for first, second in pairwise(self.values)) < len(self.distinct)
+        is_sorted = first.index == 0 and sum(a != b for a, b in pairwise(first.values)) < len(first.distinct)
+        least = min(len(end.distinct) for end in ([second] if follows and is_sorted else [first, second]))
+        is_tiny = follows and self.index == 2 and len(self.values) < _FEW_VALUES
+        is_few = len(self.distinct) == 1 or max([len(self.distinct), *map(abs, self.numbers)]) <= _FEW_VALUES
+        return is_few and (is_tiny or 2 * len(self.distinct) <= least) and most <= max(between, 0.5)
 
 
 def choose_ends(
@@ -135,102 +132,92 @@ def choose_ends(
         raise InputError(f"{place} has fewer than two columns, but a link needs a source and a target")
     if isinstance(options, PairOptions) and (pair := find_pair(names, options.preferred)):
         return pair
-    source, target, *labels = (
-        None if (wanted := getattr(options, name)) is None else require_column(place, names, wanted, name)
-        for name in ("source", "target", "source_label", "target_label")
+    source, target = (
+        None if wanted is None else require_column(place, names, wanted, name)
+        for name, wanted in (("source", options.source), ("target", options.target))
     )
     if source is not None and target is not None:
         if source == target:
-            raise InputError(
-                f"{option('source')} and {option('target')} both name {names[source]!r} of {place}"
-            )
+            raise InputError(f"{option('source')} and {option('target')} both name {names[source]!r}")
         return source, target
     given, free = target if source is None else source, [c for c in columns if c.index not in taken]
-    candidates: list[Column] = []
-
-    def settled() -> Iterator[Sequence[Column]]:
-        for pair in filter(None, (find_pair(names, usual) for usual in _USUAL_PAIRS)):
-            yield [columns[index] for index in pair if not columns[index].mostly(words.is_date)]
-        yield free if isinstance(options, PairOptions) else []
-        candidates.extend(c for c in free[:_MOST_COLUMNS] if c.index == given or c.may_hold_ids)
-        if len(candidates) > 2:
-            candidates[:] = [c for c in candidates if c.index not in labels and not _numbers_rows(c)]
-        yield _the_only_two(candidates, given) or _by_names(candidates) or _by_contents(candidates)
-
-    for ends in settled():
-        if len(ends) == 2 and given in (None, first := ends[0].index, second := ends[1].index):
-            return (second, first) if source == second or target == first else (first, second)
-    raise _refusal(place, columns, candidates, options, advice)
-
-
-def _numbers_rows(column: Column) -> bool:
-    """As `id` and `review_id` do, where no value comes twice."""
-    is_named_so = column.words == ["id"] or (column.is_key and words.made_of(column.stem, words.EVENTS))
-    return is_named_so and len(column.distinct) == len(column.values)
+    usual = [pair for pair in (find_pair(names, two) for two in _USUAL_PAIRS) if pair]
+    found = [pair for pair in usual if given in (None, *pair) and _mean_what_they_say(columns, pair)][:1]
+    if not found:
+        takes_both = isinstance(options, PairOptions) and len(free) == 2
+        candidates = free if takes_both else _candidates(free[:_MOST_COLUMNS], given)
+        found = [
+            (first.index, second.index)
+            for first, second in combinations(candidates, 2)
+            if given in (None, first.index, second.index)
+            and (takes_both or _are_ends(first, second, candidates, given))
+        ]
+    if len(found) != 1:
+        raise _refusal(place, columns, candidates, options, advice)
+    first, second = found[0]
+    return (second, first) if source == second or target == first else (first, second)
 
 
-def _the_only_two(candidates: list[Column], given: int | None) -> Sequence[Column]:
-    if len(candidates) != 2:
-        return []
-    for column, other in (candidates, candidates[::-1]):
-        is_counter = column.counts_rows and column.numbers[-1] <= len(column.numbers)
-        is_named = column.index == given or column.names_nodes or column.is_key
-        # A path or a ring counts up in both columns, and a hub's neighbours do in the second.
-        if is_counter and not is_named and column.shares(other) < 0.5 and len(other.distinct) > 1:
-            return []
-    return candidates
+def _mean_what_they_say(columns: Sequence[Column], pair: tuple[int, int]) -> bool:
+    """In `drug,target,source` the source is a database, and in `person,firm,from,to` these are years."""
+    ends = [columns[index] for index in pair]
+    nodes = [c for c in columns[: min(pair)] if c.names_nodes and c.stem not in (ends[0].stem, ends[1].stem)]
+    if nodes and any(len(end.distinct) <= _FEW_VALUES or end.distinct <= _YEARS for end in ends):
+        return False
+    return not any(end.mostly(f"{NESTED}|{words.DATE}") for end in ends)
 
 
-def _by_names(candidates: list[Column]) -> Sequence[Column]:
-    """Exactly two things are named, each by one id or else one name: DrugName, DrugID, Note, GeneID."""
-    things: dict[tuple[str, ...], list[Column]] = defaultdict(list)
-    stems = [column.stem for column in candidates if column.is_key or column.names_nodes]
-    for column in candidates:
-        if column.stem in stems:
-            things[tuple(column.stem)].append(column)
-    ends = [end for same in things.values() for end in [c for c in same if c.is_key] or same]
-    if not len(things) == len(ends) == 2 or any(end.counts_rows and not end.names_nodes for end in ends[:1]):
-        return []
-    stop = ends[0].index if all(end.is_key for end in ends) else ends[1].index
-    passed = [column for column in candidates if column.index < stop and column.stem not in stems]
-    return ends if all(column.describes(*ends) for column in passed) else []
+def _candidates(columns: list[Column], given: int | None) -> list[Column]:
+    """Those that can hold ids, but for DrugName beside DrugID, and the rows' own `id` or `review_id`."""
+    able = [column for column in columns if column.index == given or column.may_hold_ids]
+    keyed = [column.stem for column in able if column.is_key]
+
+    def is_spare(column: Column) -> bool:
+        names_rows = column.words == ["id"] or (column.is_key and words.made_of(column.stem, words.EVENTS))
+        return (names_rows and column.is_unique) or (not column.is_key and column.stem in keyed)
+
+    return [column for column in able if len(able) == 2 or column.index == given or not is_spare(column)]
 
 
-def _by_contents(candidates: list[Column]) -> Sequence[Column]:
-    """All other columns describe the links of two, which come first or hold the same ids."""
-    found = []
-    for ends in combinations(candidates, 2):
-        others = [column for column in candidates if column not in ends]
-        are_words = not any(end.numbers for end in ends) and all(other.counts_rows for other in others)
-        stand_out = list(ends) == candidates[:2] or ends[0].shares(ends[1]) >= _SHARING or are_words
-        stand_out &= sum(c.names_nodes for c in others) <= sum(end.names_nodes or end.is_key for end in ends)
-        if others and stand_out and not ends[0].counts_rows and all(c.describes(*ends) for c in others):
-            found.append(ends)
-    return found[0] if len(found) == 1 else []
+def _are_ends(first: Column, second: Column, candidates: list[Column], given: int | None) -> bool:
+    """The two stand out by their names, their place or their ids, and every rival describes their links."""
+    rivals = [column for column in candidates if column not in (first, second)]
+    for end, other in (first, second), (second, first):
+        if end.index != given and not end.names_nodes and _may_number_rows(end, other, rivals):
+            return False
+    if first.is_named and second.is_named and not any(rival.is_named for rival in rivals):
+        last = first if first.is_key and second.is_key else second
+        return all(rival.describes(first, second) for rival in rivals if rival.index < last.index)
+    are_words = not first.numbers and not second.numbers and all(rival.counts_rows for rival in rivals)
+    return (
+        ([first, second] == candidates[:2] or first.shares(second) >= _SHARING or are_words)
+        and sum(rival.names_nodes for rival in rivals) <= first.is_named + second.is_named
+        and all(rival.describes(first, second) for rival in rivals)
+    )
+
+
+def _may_number_rows(end: Column, other: Column, rivals: list[Column]) -> bool:
+    if not rivals:  # a path or a ring counts up in both columns, and a hub's neighbours do in the second
+        return end.is_counter and not end.is_key and end.shares(other) < 0.5 and len(other.distinct) > 1
+    is_key = len(end.values) >= 5 and end.is_unique and end.shares(other) < _SHARING
+    has_words = not all(rival.numbers for rival in rivals)
+    return end.index < other.index and (end.is_counter or end.counts_rows or (is_key and has_words))
 
 
 def _refusal(
     place: str, columns: Sequence[Column], candidates: list[Column], options: ReadOptions, advice: str
 ) -> InputError:
-    names, shown = [column.name for column in columns], columns[:12]
-    rows = zip(*([cell[:24] for cell in column.cells[:3]] for column in shown))
-    table = format_table([spelled(names, column.index)[:40] for column in shown], rows)
+    def likeness(two: tuple[Column, ...]) -> tuple[int, bool]:
+        able = sum((c in candidates) + (not c.counts_rows) + (len(c.distinct) > 3) + c.is_named for c in two)
+        return able, two[0].shares(two[1]) >= _SHARING
+
+    names = [spelled([column.name for column in columns], column.index) for column in columns[:_MOST_COLUMNS]]
+    source, target = (names[c.index] for c in max(combinations(columns[:_MOST_COLUMNS], 2), key=likeness))
+    example = f"them, for example with {option('source', source)} {option('target', target)}"
+    fix = f"{advice}Otherwise name {example}" if advice else f"Name {example}"
     if isinstance(options, PairOptions):
         fix = "Name those columns source and target in a header"
-    else:
-        likely = sorted(
-            [*candidates, *(c for c in shown if c not in candidates)][:12], key=lambda c: c.counts_rows
-        )
-        pair = max(combinations(likely, 2), key=lambda two: _likeness(two[0], two[1], candidates))
-        source, target = (spelled(names, index) for index in sorted(column.index for column in pair))
-        example = f"for example with {option('source', source)} {option('target', target)}"
-        fix = f"{advice}Otherwise name them, {example}" if advice else f"Name them, {example}"
-    if len(candidates) < 2 and any(column.mostly(lambda value: value[0] == "[") for column in shown):
-        fix = f"If the ids are in lists, give each a row of its own, as `explode` does in pandas. {fix}"
-    return InputError(f"cannot tell which two columns of {place} are the ends of the links:\n{table}\n{fix}")
-
-
-def _likeness(first: Column, second: Column, candidates: list[Column]) -> tuple[int, bool, bool]:
-    """Only ranks the example in a message."""
-    are_varied = min(len(first.distinct), len(second.distinct)) > 3
-    return (first in candidates) + (second in candidates), are_varied, first.shares(second) >= _SHARING
+    if len(candidates) < 2 and any(column.mostly(f"{NESTED}|[\\d ,;|]+") for column in columns):
+        fix = f"If ids are in lists or brackets, give each a cell and a row, as `explode` does. {fix}"
+    rows = first_rows([names, *zip(*(column.cells[:3] for column in columns[:_MOST_COLUMNS]))])
+    return InputError(f"cannot tell which two columns of {place} are the ends of the links:\n{rows}\n{fix}")

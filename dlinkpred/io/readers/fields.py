@@ -82,8 +82,9 @@ def records(content: bytes, layout: Layout, ids: Sequence[int]) -> Iterator[tupl
         ambiguous = layout.dialect.delimiter == " " and len(cells) < width and not all(map(is_number, cells))
         if len(trimmed(cells)) > width or len(cells) <= max(ids) or ambiguous:
             expected = "the header has" if layout.named else "most rows have"
-            fix = "quote fields that hold the delimiter, or" if len(cells) > width else "mend it, or"
-            fix += " start each line that is no link with #"
+            too_many = "quote fields that hold the delimiter, name every column in the header"
+            fix = too_many if len(cells) > width else "mend it"
+            fix += ", or start each line that is no link with #"
             count = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
             raise RowError(line, f"the row has {count} but {expected} {width}; {fix}")
         yield line, cells + [""] * (width - len(cells))

@@ -22,7 +22,10 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.io.readers import lakes, limits
 from dlinkpred.storage import locate, shown
 
+_MEMBERS_LISTED = 100
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "zip"}
+# Without this, fsspec takes the archive of tar://member::archive.tgz for uncompressed.
+fsspec.utils.compressions.setdefault("tgz", "gzip")
 
 
 @dataclass(frozen=True)
@@ -166,8 +169,10 @@ def _describe(url: str, name: str, size: int | None) -> InputFile:
             InputFile(url, name, None, base_name).open() as stream,
             tarfile.open(fileobj=stream, mode="r|*") as tar,
         ):
-            members = [member.name for member in islice(tar, 100) if member.isfile()]
-        raise _choice(name, "tar", _without_documents(members) or members)
+            members = [member.name for member in islice(filter(tarfile.TarInfo.isfile, tar), _MEMBERS_LISTED)]
+        if len(data := _without_documents(members)) != 1 or len(members) == _MEMBERS_LISTED or "::" in url:
+            raise _choice(name, "tar", data or members)
+        return _describe(f"tar://{data[0]}::{url}", name, None)
     stem, _, ending = base_name.rpartition(".")
     compression = _COMPRESSIONS.get(ending) if stem else None
     if size == 0:

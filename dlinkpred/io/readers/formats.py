@@ -55,7 +55,7 @@ _ENDINGS = {name: name for name in ("xlsx", *_READERS)} | {
     "adjlist": "adjacency",
     "ndjson": "jsonl",
 }
-_UNSUPPORTED_ENDINGS = ("html", "xls", "ods", "npy", "pkl", "feather")
+_UNSUPPORTED_ENDINGS = ("html", "xls", "ods", "npy", "pkl", "feather", "tgf", "gdf", "lgl", "dot", "cyjs")
 _SIGNATURES = {
     "mtx": rb"%+MatrixMarket",
     "pajek": rb"(?i)(%[^\n]*\n\s*)*+\*(vertices|network)\s",

@@ -55,7 +55,8 @@ def open_graph(graph: Any, options: ReadOptions, place: str = "the graph", named
 
 def _link_attributes(graph: Any, options: ReadOptions) -> dict[str, pa.Array]:
     """Those that may be wanted. As in NetworkX, a link without a weight has 1."""
-    links = [attributes for *_, attributes in graph.edges(data=True)]
+    defaults = graph.graph.get("edge_default")  # of GraphML and GEXF
+    links = [defaults | attributes if defaults else attributes for *_, attributes in graph.edges(data=True)]
     is_asked = any(getattr(options, name) is not None for name in ROW_OPTIONS) or isinstance(
         options, PairOptions
     )
@@ -129,7 +130,8 @@ def _checked_xml(file: InputFile) -> bytes:
 
 
 def _attribute(graph: Any, name: str) -> list[str]:
-    return [str(attributes.get(name, "")) for _, attributes in graph.nodes(data=True)]
+    default = graph.graph.get("node_default", {}).get(name, "")
+    return [str(attributes.get(name, default)) for _, attributes in graph.nodes(data=True)]
 
 
 def _second_mode(graph: Any, links: np.ndarray) -> np.ndarray | None:

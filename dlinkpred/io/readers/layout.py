@@ -11,7 +11,7 @@ from dlinkpred.io.readers.columns import numbered_names
 from dlinkpred.io.readers.dialect import COMMENT_MARKS, Dialect, choose_dialect, is_marked, is_remark
 from dlinkpred.io.readers.header import find_header, gives_units, has_wanted_names, names_columns, trimmed
 from dlinkpred.io.readers.problems import RowError
-from dlinkpred.io.readers.source import keeps_every_row
+from dlinkpred.io.readers.source import SideOptions, keeps_every_row
 from dlinkpred.io.readers.text_blocks import TextBlock
 from dlinkpred.io.readers.vocabulary import is_number
 from dlinkpred.options.reading import ReadOptions
@@ -53,6 +53,8 @@ def inspect_head(head: TextBlock, options: ReadOptions, delimiter: str | None = 
     if announced := re.fullmatch(r"sep=([\t,;|])", lines[0]):  # Excel's way to name the delimiter
         delimiter, lines[0] = announced[1], ""
     dialect, width = _dialect(head, lines, delimiter)
+    if isinstance(options, SideOptions) and width > 2 and re.fullmatch(rf"\d+ {width - 1}", lines[0]):
+        lines[0] = ""  # word2vec and node2vec start with the numbers of rows and of dimensions
     comments, marks = _top_comments(lines, dialect, width)
     records = dialect.sample(lines, lambda line: dialect.is_comment(line, marks, width))
     if not records:

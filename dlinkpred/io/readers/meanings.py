@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.graph.reading import Reading
-from dlinkpred.io.readers.columns import find_column, require_column, spelled
+from dlinkpred.io.readers.columns import called, find_column, require_column, spelled
 from dlinkpred.io.readers.problems import RowError
 from dlinkpred.io.readers.source import LinkRows, PairOptions, SideOptions, where_option
 from dlinkpred.io.readers.values import as_weights, exact_times
@@ -40,17 +40,14 @@ class Meanings:
         self._predicted = None if options.predict is None else str(options.predict).strip()
         self._positive = options.positive and Condition(options.positive, "positive", place, names)
         self.columns = {*self.indices.values(), *(self._positive.columns if self._positive else ())}
-        named: dict[str, Any] = {
-            name: names[index] if names.count(names[index]) == 1 else spelled(names, index)
-            for name, index in self.indices.items()
-        }
+        named: dict[str, Any] = {name: called(names, index) for name, index in self.indices.items()}
         self.reading = replace(Reading(predict=self._predicted, positive=options.positive), **named)
 
     def rows(self, ends: pa.Table, columns: Columns, dropped: Counter[str]) -> LinkRows:
         """`ends` has the ids and labels of the same rows as `columns`. Raises RowError."""
         table, is_target = ends, None
         if "type" in self.indices:
-            table = table.append_column("type", arrow.as_text(columns[self.indices["type"]]))
+            table = table.append_column("type", _type_names(columns[self.indices["type"]]))
             is_target = self._is_target(table)
         for name, convert in _CONVERSIONS.items():
             if (index := self.indices.get(name)) is not None:
@@ -72,7 +69,9 @@ class Meanings:
         return LinkRows(table, +dropped, others=others.filter(pc.invert(is_target)))
 
     def _is_target(self, table: pa.Table) -> pa.ChunkedArray:
-        return pc.is_in(table["type"], arrow.strings([self._predicted] if self._predicted else []))
+        return pc.is_in(
+            table["type"], _type_names(arrow.strings([self._predicted] if self._predicted else []))
+        )
 
     def _require_values(
         self, name: str, values: pa.ChunkedArray, cells: pa.ChunkedArray, is_target: pa.ChunkedArray | None
@@ -86,6 +85,14 @@ class Meanings:
             test = f"{column} != '{cell}'" if cell else f"{column} IS NOT NULL"
             how = f" with {option(self._where_option, test)}" if self._where_option else ""
             raise RowError(row, f"the link has no {name}; fill it in, or drop such rows{how}")
+
+
+def _type_names(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Type 1 is also the 1.0 that pandas writes in a column with gaps."""
+    text = arrow.as_text(column)
+    return (
+        pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1") if arrow.has_character(text, ".") else text
+    )
 
 
 def _by_weight(table: pa.Table, positive: pa.ChunkedArray | None, dropped: Counter[str]) -> pa.Table:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,7 +11,7 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.graph import arrow
 from dlinkpred.io.escaping import unescape_cells
 from dlinkpred.io.readers import limits, vocabulary
-from dlinkpred.io.readers.columns import find_column, require_column, spelled
+from dlinkpred.io.readers.columns import called, find_column, require_column, spelled
 from dlinkpred.io.readers.ends import Column, choose_ends
 from dlinkpred.io.readers.meanings import Columns, Meanings
 from dlinkpred.io.readers.problems import RowError
@@ -57,70 +56,57 @@ class ColumnPlan:
 
         columns = [Column(index, name, first_values) for index, name in enumerate(names)]
         self._meanings = Meanings(place, names, options)
+        self._where = options.where and Condition(options.where, self._where_option or "where", place, names)
         wanted = {name: find_column(names, name) for name in getattr(options, "extra", ())}
         self._extra = {name: index for name, index in wanted.items() if index is not None}
-        taken = {*self._meanings.indices.values(), *self._extra.values()}
-        self.ids = choose_ends(place, columns, options, advice, taken)
-        self._id_types = tuple(arrow.id_type(first_values(index).type) for index in self.ids)
-        # Among numbers, NA is no id but the lack of one.
-        self._numeric_ids = [index for index in self.ids if is_text_file and columns[index].numbers]
         self._labels = {
             name: require_column(place, names, label, name)
             for name in LABELS
             if (label := getattr(options, name)) is not None
         }
-        self._where = options.where and Condition(options.where, self._where_option or "where", place, names)
-        used = {*self.ids, *self._labels.values(), *self._extra.values(), *self._meanings.columns}
+        taken = {*self._meanings.indices.values(), *self._extra.values()}
+        labels = set(self._labels.values()) if len(names) - len(taken) > 2 else set()
+        self.ids = choose_ends(place, columns, options, advice, taken | labels)
+        # Among numbers, NA is no id but the lack of one.
+        self._numeric_ids = [index for index in self.ids if is_text_file and columns[index].numbers]
+        used = {*self.ids, *self._labels.values(), *taken, *self._meanings.columns}
         used.update(self._where.columns if self._where else ())
-        passed = {*used, *self._constants}
-        unused = [c for c in columns[:_COLUMNS_LOOKED_AT] if c.index not in passed and not c.is_index]
-        self._survey(unused if surveys and not self._keeps_every_row else [])
-        for index in (*self._flags, *self._weights):
-            self._refuse_absent(index, first_values(index))
-        self.needed = sorted(used.union(self._flags, self._weights) - self._constants.keys()) or [0]
+        surveyed = columns[:_COLUMNS_LOOKED_AT] if surveys and not self._keeps_every_row else []
+        self._facts: dict[str, Any] = {
+            "columns": tuple(names[index] or called(names, index) for index in self.ids),
+            "id_types": tuple(arrow.id_type(first_values(index).type) for index in self.ids),
+            "reading": self._meanings.reading,
+            "extra": tuple(self._extra),
+        }
+        self._survey([c for c in surveyed if c.index not in {*used, *self._constants} and not c.is_index])
+        self._refuse_absent({index: first_values(index) for index in self._flags | self._weights})
+        self.needed = sorted((used | self._flags | self._weights) - self._constants.keys()) or [0]
 
     def _survey(self, unused: list[Column]) -> None:
         """Finds the columns that hold times or weights, and those that may say that a row is no link."""
         times = [column for column in unused if column.holds_times]
-        rest = [column for column in unused if column not in times and not column.counts_rows]
+        rest = [c for c in unused if c not in times and not c.counts_rows and not c.is_counter]
         beside = [column for column in rest[:1] if column.index <= max(self.ids) + 1]
-        nameless = [column for column in beside if not column.words and column.numbers]
-        weights = [column for column in unused if column.last_word in vocabulary.WEIGHTS] + nameless
+        weights = [column for column in unused if column.last_word in vocabulary.WEIGHTS]
+        weights += [column for column in beside if not column.words and column.numbers]
         if "weight" in self._meanings.indices:
             weights = beside = []
-        self._unused = [tuple(self._called(column.index) for column in some) for some in (weights, times)]
-        self._has_negative_weights = any(min(column.numbers, default=0) < 0 for column in weights[:1])
-        self._weights = [column.index for column in weights if len(column.words) <= 1]
-        self._flags = [
-            column.index
-            for column in rest
-            if (column in beside or column.name.casefold() in _LABEL_NAMES)
-            and arrow.all_match(arrow.strings(set(column.cells)), _FLAG)
-        ]
-
-    def _called(self, index: int) -> str:
-        name = self._names[index]
-        return name if name and self._names.count(name) == 1 else f"column{index + 1}"
+        self._facts["unused_times"] = tuple(called(self._names, column.index) for column in times)
+        self._facts["unused_weights"] = tuple(called(self._names, column.index) for column in weights)
+        self._facts["has_negative_weights"] = any(min(c.numbers, default=0) < 0 for c in weights[:1])
+        self._weights = {c.index for c in weights if len(c.words) <= 1 and "[…]" not in c.cells}
+        labels = [column for column in rest if column in beside or column.name.casefold() in _LABEL_NAMES]
+        self._flags = {c.index for c in labels if arrow.all_match(arrow.strings(set(c.cells)), _FLAG)}
 
     def source(self, pieces: Iterable[Piece], **facts: Any) -> Source:
-        source, target = (self._names[index] or f"column{index + 1}" for index in self.ids)
-        known: dict[str, Any] = {
-            "id_types": self._id_types,
-            "reading": self._meanings.reading,
-            "extra": tuple(self._extra),
-            "unused_weights": self._unused[0],
-            "unused_times": self._unused[1],
-            "has_negative_weights": self._has_negative_weights,
-        }
-        return Source(pieces, columns=(source, target), **known | facts)
+        return Source(pieces, **self._facts | facts)
 
     def rows(self, needed: Sequence[pa.ChunkedArray], dropped: Counter[str] | None = None) -> LinkRows:
         """From the columns that are `needed`. Raises RowError."""
         columns = dict(zip(self.needed, needed))
         columns |= {index: self._constant(index, len(needed[0])) for index in self._constants}
         dropped = Counter(dropped)
-        for index in {*self._flags, *self._weights}:
-            self._refuse_absent(index, columns[index])
+        self._refuse_absent(columns)
         outputs = {side: self._text(index, columns) for side, index in zip(SIDES, self.ids)}
         complete = _both_ids(*outputs.values())
         outputs |= {name: self._text(index, columns) for name, index in self._labels.items()}
@@ -154,27 +140,30 @@ class ColumnPlan:
             ) from None
         if not self._is_text_file:
             return values
-        if index in self._numeric_ids and arrow.may_hold_letters(values):
+        if index in self._numeric_ids and (arrow.may_hold_letters(values) or arrow.may_hold(values, ".")):
             values = pc.if_else(pc.is_in(values, arrow.strings(vocabulary.MISSING)), arrow.string(""), values)
+        elif arrow.has_character(values, "\\"):  # how databases write NULL
+            values = pc.replace_substring_regex(values, r"^\\N$", "")
         return unescape_cells(values) if arrow.may_hold(values, "'") else values
 
-    def _refuse_absent(self, index: int, column: pa.ChunkedArray) -> None:
+    def _refuse_absent(self, columns: Columns) -> None:
         """Checked in every piece, since files often list all their ones first."""
-        if index not in self._flags and not _may_hold_zero(column):
-            return
-        values, name = _distinct_text(column), spelled(self._names, index)
-        is_flag = index in self._flags and arrow.all_match(values, _FLAG)
-        absent = values.filter(pc.match_substring_regex(values, f"^(?:{_ABSENT if is_flag else _ZERO})$"))
-        if not len(absent) or not (is_flag or index in self._weights):
-            return
-        value = absent[0].as_py()
+        for index in sorted(self._flags | {at for at in self._weights if _may_hold_zero(columns[at])}):
+            values = arrow.as_text(pc.unique(arrow.decoded(columns[index])))
+            is_flag = index in self._flags and arrow.all_match(values, _FLAG)
+            absent = values.filter(pc.match_substring_regex(values, f"^(?:{_ABSENT if is_flag else _ZERO})$"))
+            if len(absent) and (is_flag or index in self._weights):
+                raise self._absent_error(index, absent[0].as_py(), is_flag)
+
+    def _absent_error(self, index: int, value: str, is_flag: bool) -> InputError:
+        name = spelled(self._names, index)
         test = f"{name} = {'true' if value.isalpha() else 1}" if is_flag else f"{name} != 0"
         also = f"({self._where.text}) AND " if self._where else ""
         cause = f"{self._place}: {name} holds {value}, which may mark a pair that is no link"
         if self._where_option is None:
-            raise InputError(f"{cause}; remove those rows, or that column")
-        as_weights = f"{option('weight', self._called(index))} for weights, " * (not is_flag or "-" in value)
-        raise InputError(
+            return InputError(f"{cause}; remove those rows, or that column")
+        as_weights = f"{option('weight', name)} for weights, " * (not is_flag or "-" in value)
+        return InputError(
             f"{cause}; give {as_weights}"
             f"{option(self._where_option, also + test)} for the links alone, "
             f"{option('positive', test)} to keep the rest as absent links, or "
@@ -200,24 +189,10 @@ def _both_ids(source: pa.ChunkedArray, target: pa.ChunkedArray) -> pa.ChunkedArr
     return pc.and_(pc.not_equal(source, empty), pc.not_equal(target, empty))
 
 
-def _distinct_text(column: pa.ChunkedArray) -> pa.Array:
-    try:
-        return arrow.as_text(pc.unique(column))
-    except pa.ArrowException:
-        return arrow.strings([])
-
-
 def _may_hold_zero(column: pa.ChunkedArray) -> bool:
     """Far quicker than a look at each distinct value."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return pc.min(pc.abs(column)).as_py() == 0
-    return column.type != pa.string() or any(_zero_digits(chunk) for chunk in column.chunks if len(chunk))
-
-
-def _zero_digits(texts: pa.Array) -> bool:
-    """Whether any text neither starts nor ends with a digit from 1 to 9."""
-    offsets, characters = arrow.buffers(texts)
-    if not len(characters):
-        return False
-    starts = np.flatnonzero(characters.take(offsets[:-1], mode="clip") <= ord("0"))
-    return bool((characters.take(offsets[starts + 1] - 1, mode="clip") <= ord("0")).any())
+    return (
+        column.type != pa.string() or pc.min(pc.binary_length(pc.ascii_trim(column, "0.,+-eE "))).as_py() == 0
+    )

@@ -1,9 +1,10 @@
 """How a fault in an input becomes one message."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dlinkpred.errors import InputError, option
+from dlinkpred.text import format_table, printable
 
 
 class RowError(Exception):
@@ -17,6 +18,13 @@ class RowError(Exception):
 
 def excerpt(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def first_rows(rows: Sequence[Sequence[str]]) -> str:
+    """The corner of a table, to show in a message."""
+    width = min(12, max(map(len, rows)))
+    top, *below = ([cell[:32] for cell in [*row, *[""] * width][:width]] for row in rows[:4])
+    return format_table(list(map(printable, top)), below)
 
 
 @contextmanager

@@ -137,7 +137,7 @@ def as_seconds(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
 
 
 def as_truths(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    text = present(column).cast(pa.string())
+    text = _without_missing(present(column).cast(pa.string()))
     true = pc.match_substring_regex(text, _TRUE)
     _require(pc.or_(true, pc.match_substring_regex(text, _FALSE)), text, name, "true or false")
     return true

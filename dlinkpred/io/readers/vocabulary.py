@@ -17,18 +17,16 @@ NODES = _words(
 KEYS = _words("id index idx key")
 TITLES = _words("name title symbol")
 WEIGHTS = _words("weight rating count value score strength frequency freq visit play star overall")
-MEASURES = WEIGHTS | _words("rank price amount quantity age duration distance latitude longitude sign")
+MEASURES = WEIGHTS | _words("rank price amount quantity age duration distance latitude longitude sign degree")
 TIMES = _words("date time datetime timestamp ts year month day")
 RELATIONS = _words("type relation relationship predicate interaction")
 EVENTS = _words("row rating review edge link interaction event record")
 """What a row itself is: `review_id` numbers the rows."""
 _ALL = NODES | KEYS | TITLES | MEASURES | TIMES | RELATIONS | _words("label start end")
 
-MISSING = _words(r"NA N/A #N/A NaN nan NULL null None \N")
+MISSING = _words(r"NA N/A #N/A NaN nan NULL null None \N .")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_DATE = re.compile(
-    r"(\d{4}([-/]\d\d?){2}|\d\d?([-/.]\d\d?[-/.]|[- ][A-Z][a-z]{2}[- ])\d{4})([T ].*)?|\d\d?:\d\d:\d\d.*"
-)
+DATE = r"(\d{4}([-/]\d\d?){2}|\d\d?([-/.]\d\d?[-/.]|[- ][A-Z][a-z]{2}[- ])\d{4})([T ].*)?|\d\d?:\d\d:\d\d.*"
 _NAMELESS = r"(?i)(v|x|f|_c|col|column|field)?[ _]?\d+"
 
 
@@ -37,7 +35,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    return _DATE.fullmatch(cell) is not None
+    return re.fullmatch(DATE, cell) is not None
 
 
 def is_nameless(name: str) -> bool:
