@@ -1,6 +1,6 @@
 """Tables of links as delimited text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import pyarrow as pa
@@ -87,10 +87,11 @@ def open_delimited(file: InputFile, head: Head, options: ReadOptions) -> Source:
     row_bytes = sum(len(cell) + 1 for row in head.rows for cell in row) / max(1, len(head.rows))
     size = min(limits.PIECE_BYTES, int(max(row_bytes, 8) * limits.PIECE_ROWS))
     text = text_source(file, _Reader(layout, plan), layout.start, size, layout.dialect.quoted)
-    source = plan.source(text.pieces, portable=text.portable, in_order=text.in_order, kind=options.kind)
-    if text.in_order and any("\n" in cell for row in head.rows for cell in row):
-        source = replace(source, portable=False)
-    return replace(source, notes=head.notes, doubt=_count_line(file, head, options))
+    portable = text.portable and not (
+        text.in_order and any("\n" in cell for row in head.rows for cell in row)
+    )
+    facts = {"kind": options.kind, "notes": head.notes, "doubt": _count_line(file, head, options)}
+    return plan.source(text.pieces, portable=portable, in_order=text.in_order, **facts)
 
 
 def _count_line(file: InputFile, head: Head, options: ReadOptions) -> tuple[int, str] | None:

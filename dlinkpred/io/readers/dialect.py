@@ -16,7 +16,9 @@ type LineTest = Callable[[str], bool]
 DELIMITERS = ("\t", "::", ";", ",", "|", " ")
 COMMENT_MARKS = "#%"
 _UNCLOSED_QUOTE = 'a field opens with a quote but does not end with one; write a quote inside quotes as ""'
-_SAMPLE_ROWS, _ROWS_COMPARED = 1000, 200
+# Tab-separated files often know no quoting, and have fields such as `"Weird Al" Yankovic`.
+_PLAIN_QUOTES = r'(?m)(^|\t)"[^"\\\t\n]+" *[^"\t\n ]'
+_ROWS_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Dialect:
                 while not (match and match[4]):
                     if not (match := field.match(text, position)):
                         raise RowError(index, _UNCLOSED_QUOTE)
-                    cells.append(self._cell(*match.groups()[:3]))
+                    cells.append(self._cell(match))
                     position = match.end()
             else:
                 parts = re.findall(r"[^ \t]+", line) if self.delimiter == " " else line.split(self.delimiter)
@@ -60,16 +62,12 @@ class Dialect:
                 yield index, cells
             index += text.count("\n", start, position)
 
-    def _cell(self, doubled: str | None, escaped: str | None, bare: str) -> str:
-        if doubled is not None:
-            return doubled.replace('""', '"').strip()
-        if escaped is not None:
-            return escaped.replace('\\"', '"').strip()
-        return "" if bare == self.missing else bare.strip()
+    def _cell(self, field: re.Match[str]) -> str:
+        if field[3] is not None:
+            return "" if field[3] == self.missing else field[3].strip()
+        return (field[1].replace('""', '"') if field[2] is None else field[2].replace('\\"', '"')).strip()
 
-    def sample(
-        self, lines: Sequence[str], skip: LineTest | None = None, count: int = _SAMPLE_ROWS
-    ) -> list[Record]:
+    def sample(self, lines: Sequence[str], skip: LineTest | None, count: int = 1000) -> list[Record]:
         """The first rows, up to any faulty one: the pieces report that."""
         records: list[Record] = []
         with suppress(RowError):
@@ -77,7 +75,7 @@ class Dialect:
         return records
 
     def cells(self, line: str) -> list[str]:
-        return next((cells for _, cells in self.sample([line])), [])
+        return next((cells for _, cells in self.sample([line], None)), [])
 
     def is_comment(self, line: str, marks: str, width: int) -> bool:
         """A row such as `#python,alice` is a link, unless its mark is one of `marks`."""
@@ -94,45 +92,25 @@ def is_remark(line: str) -> bool:
     return is_marked(line) and line.lstrip(" ")[1:2] in " \t" + COMMENT_MARKS
 
 
-def usual_width(rows: Sequence[Sequence[str]]) -> int:
-    """Of equally common widths the last wins, since titles come first."""
-    return mode(len(row) for row in reversed(rows))
-
-
-def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) -> tuple[Dialect, int] | None:
+def choose_dialect(lines: Sequence[str], skip: LineTest, delimiter: str | None) -> tuple[Dialect, int]:
     """The dialect that cuts the most rows into the same number of fields, and that number."""
     text = "\n".join(line for line in lines if not skip(line))
     only_numbers = re.fullmatch(r"[-+.0-9\s]*", text) and "\t\t" not in text
     bare = re.sub(r'"(?:\\"(?=[^\n]*")|[^"])*+"|NA|NaN|Inf|TRUE|FALSE|\de', "", text)
     missing = "NA" if '"' in text and not re.search(r"[^\W\d]", bare) else None
-    candidates = []
-    for candidate in [delimiter] if delimiter else [each for each in DELIMITERS if each in text]:
-        quoted = candidate != "::" and not (
-            candidate == "\t" and '"' in text and _has_plain_quotes(lines, skip)
-        )
-        dialect = Dialect(candidate, quoted, missing)
-        rows = [cells for _, cells in dialect.sample(lines, skip, _ROWS_COMPARED)]
-        if split := [row for row in rows if len(row) > 1]:
-            width = usual_width(split)
-            fit = (len(split) + sum(len(row) == width for row in split)) / (2 * len(rows))
+    fits = []
+    for mark in [delimiter] if delimiter else [each for each in DELIMITERS if each in text]:
+        is_unquoted = mark == "::" or (mark == "\t" and re.search(_PLAIN_QUOTES, text))
+        dialect = Dialect(mark, not is_unquoted, missing)
+        widths = [len(cells) for _, cells in dialect.sample(lines, skip, _ROWS_COMPARED)]
+        if split := [width for width in widths if width > 1]:
+            width = mode(reversed(split))  # of equally common widths the last, since titles come first
+            fit = (len(split) + split.count(width)) / (2 * len(widths))
             # Ids hold spaces far more often than they hold the other delimiters.
-            fit /= 3 if candidate == " " and not only_numbers else 1
+            fit /= 3 if mark == " " and not only_numbers else 1
             # A comma in a title is no delimiter if the rows below have none.
-            fit -= 0.4 * (len(rows[-1]) == 1)
+            fit -= 0.4 * (widths[-1] == 1)
             # Of equally regular ones the most frequent wins; a mark before a space is likelier punctuation.
-            marks = (
-                len(text)
-                if candidate in ("\t", "::")
-                else text.count(candidate) - text.count(candidate + " ")
-            )
-            candidates.append(((fit, marks), dialect, width))
-    return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
-
-
-def _has_plain_quotes(lines: Sequence[str], skip: LineTest) -> bool:
-    """Tab-separated files often know no quoting, and have fields such as `"Weird Al" Yankovic`."""
-    try:
-        list(Dialect("\t").records(lines, skip))
-    except RowError as error:
-        return re.search(r'(^|\t)"[^"\t]*" *[^"\t ]', lines[error.row]) is not None
-    return False
+            count = len(text) if mark in ("\t", "::") else text.count(mark) - text.count(mark + " ")
+            fits.append(((fit, count), dialect, width))
+    return max(fits, key=lambda found: found[0])[1:] if fits else (Dialect(delimiter or ","), 1)

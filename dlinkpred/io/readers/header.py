@@ -21,7 +21,7 @@ def find_header(rows: Sequence[Cells], width: int, options: ReadOptions) -> tupl
     if options.header is False:
         return 0, "link"
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if has_wanted_names(row, options):
+        if _has_wanted_names(row, options):
             return index, "named"
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = [other for other in rows[index + 1 :] if other != row]
@@ -57,11 +57,8 @@ def _judge(row: Cells, below: Sequence[Cells], options: ReadOptions) -> Verdict:
     recurs = any(cell in ends or (is_node and is_node(cell)) for _, cell in cells[:2])
     if is_named and (not recurs or [cell.casefold() for cell in row[:2]] == ["source", "target"]):
         return "named"
-    is_data = (
-        is_alike
-        or recurs
-        or any(is_number(c) or is_date(c) or re.search(r"(\d.*){3}", c[:50]) for _, c in cells)
-    )
+    has_values = any(is_number(c) or is_date(c) or re.search(r"(\d.*){3}", c[:50]) for _, c in cells)
+    is_data = is_alike or recurs or has_values
     if is_data == (stands_out or is_named):
         return "unsure"
     return "link" if is_data else "inferred"
@@ -88,25 +85,22 @@ def gives_units(row: Cells, below: Sequence[Cells]) -> bool:
     return True
 
 
-def has_wanted_names(row: Cells, options: ReadOptions) -> bool:
+def _has_wanted_names(row: Cells, options: ReadOptions) -> bool:
     named = options.source, options.target, options.time, options.weight, options.type
     given = options.preferred if isinstance(options, PairOptions) else named
-    wanted = [name for name in given if name is not None and column_number(name) is None]
-    return (
-        bool(wanted) and sum(map(bool, row)) > 1 and None not in (find_column(row, name) for name in wanted)
-    )
+    found = [find_column(row, name) for name in given if name is not None and column_number(name) is None]
+    return bool(found) and None not in found and sum(map(bool, row)) > 1
+
+
+def is_header(row: Cells, options: ReadOptions) -> bool:
+    return names_columns(row) or _has_wanted_names(row, options)
 
 
 def names_columns(row: Cells) -> bool:
     """Whether two cells are the kind of words that people name columns with, and no others lead the row."""
     filled = [cell for cell in row[:50] if cell]
     named = list(map(is_column_name, filled))
-    return (
-        sum(named) >= 2
-        and any(named[:2])
-        and 3 * sum(named) >= len(named)
-        and not any(map(is_number, filled))
-    )
+    return sum(named) >= max(2, len(named) / 3) and any(named[:2]) and not any(map(is_number, filled))
 
 
 def column_of(rows: Sequence[Cells], index: int) -> list[str]:
@@ -115,10 +109,7 @@ def column_of(rows: Sequence[Cells], index: int) -> list[str]:
 
 def trimmed(row: Cells) -> Cells:
     """Without the empty cells at its end."""
-    end = len(row)
-    while end and not row[end - 1]:
-        end -= 1
-    return row[:end]
+    return row[: next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)]
 
 
 def _shape(cell: str) -> str:

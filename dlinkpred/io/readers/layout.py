@@ -9,7 +9,7 @@ from dlinkpred.errors import InputError, option
 from dlinkpred.io.readers import limits
 from dlinkpred.io.readers.columns import numbered_names
 from dlinkpred.io.readers.dialect import COMMENT_MARKS, Dialect, choose_dialect, is_marked, is_remark
-from dlinkpred.io.readers.header import find_header, gives_units, has_wanted_names, names_columns, trimmed
+from dlinkpred.io.readers.header import find_header, gives_units, is_header, trimmed
 from dlinkpred.io.readers.problems import RowError
 from dlinkpred.io.readers.source import SideOptions, keeps_every_row
 from dlinkpred.io.readers.text_blocks import TextBlock
@@ -59,23 +59,20 @@ def inspect_head(head: TextBlock, options: ReadOptions, delimiter: str | None = 
     records = dialect.sample(lines, lambda line: dialect.is_comment(line, marks, width))
     if not records:
         raise InputError(f"{head.file.name} holds no rows, only comments")
-    line_indices, top = [line for line, _ in records], [cells for _, cells in records]
+    numbers, top = [index + 1 for index, _ in records], [cells for _, cells in records]
     if max(map(len, top)) > limits.MAX_COLUMNS:
         raise InputError(f"{head.file.name} has more columns than the limit of {limits.MAX_COLUMNS:,}")
-    unmarked = [top[0][0].lstrip(COMMENT_MARKS), *top[0][1:]]
-    if names_columns(unmarked) or has_wanted_names(unmarked, options):
+    if is_header(unmarked := [top[0][0].lstrip(COMMENT_MARKS), *top[0][1:]], options):
         top[0] = unmarked
     rows = [["", *top[0]], *top[1:]] if _has_row_names(top) else top
 
     first, verdict = find_header(rows, width, options)
-    line, notes = line_indices[first] + 1, []
+    line, notes = numbers[0 if verdict == "link" else first], []
     if verdict in ("link", "unsure"):
-        names, first_line, header_line = (
-            _names_in_comments(comments, dialect, width, options),
-            line_indices[0],
-            b"",
-        )
-        rows, line = top, line if verdict == "unsure" else first_line + 1
+        names, rows = _names_in_comments(comments, dialect, width, options), top
+        header_line, lines_above = b"", numbers[0] - 1
+        if verdict == "link" and not names and options.header is None and not is_number(top[0][0]):
+            notes.append(f"no header: line {line} read as a link")
     else:
         names, rows, header_line = rows[first], rows[first + 1 :], lines[line - 1].encode()
         if all(len(trimmed(row)) <= len(names) for row in rows):  # rows that end with a delimiter
@@ -84,13 +81,10 @@ def inspect_head(head: TextBlock, options: ReadOptions, delimiter: str | None = 
         notes += [f"line {line} read as the header"] if verdict == "inferred" else []
         if rows and not keeps_every_row(options) and gives_units(rows[0], rows[1:]):
             first, rows = first + 1, rows[1:]
-            notes.append(f"line {line_indices[first] + 1} skipped as a row of units")
-        first_line = line_indices[first] + 1 + sum(cell.count("\n") for cell in top[first])
-    start = sum(map(len, head.content.splitlines(keepends=True)[:first_line]))
-    if not start and head.content.startswith(codecs.BOM_UTF8):
-        start = len(codecs.BOM_UTF8)
-    if verdict == "link" and not names and options.header is None and not is_number(top[0][0]):
-        notes.append(f"no header: line {line} read as a link")
+            notes.append(f"line {numbers[first]} skipped as a row of units")
+        lines_above = numbers[first] + sum(cell.count("\n") for cell in top[first])
+    start = sum(map(len, head.content.splitlines(keepends=True)[:lines_above]))
+    start = start or len(codecs.BOM_UTF8) * head.content.startswith(codecs.BOM_UTF8)
     layout = Layout(dialect, tuple(names) or numbered_names(width), header_line, bool(names), marks, start)
     # No tool writes 0 and 1 as a header below comments, or with spaces.
     is_edge_list = is_number(top[0][0]) and (dialect.delimiter == " " or comments)
@@ -107,18 +101,13 @@ def _has_row_names(rows: Sequence[list[str]]) -> bool:
 
 
 def _dialect(head: TextBlock, lines: list[str], delimiter: str | None) -> tuple[Dialect, int]:
-    filled = [line for line in lines if line.strip()]
-    skip = is_remark if all(map(is_marked, filled)) else is_marked
-    if chosen := choose_dialect(lines, skip, delimiter):
-        return chosen
+    skip = is_remark if all(map(is_marked, filter(str.strip, lines))) else is_marked
+    dialect, width = choose_dialect(lines, skip, delimiter)
     with head.naming_lines():
-        for line, _ in Dialect(",").records(lines, skip):
-            if delimiter:
-                raise RowError(line, f"the row has no {delimiter!r}; leave out {option('format')}")
-            raise RowError(
-                line, "there is one field, but a link needs two, split by a comma, tab, semicolon, | or space"
-            )
-    raise InputError(f"{head.file.name} holds no rows, only comments")
+        if width == 1 and (row := next(dialect.records(lines, skip), None)):
+            fix = f"leave out {option('format')}" if delimiter else "split them by a comma, tab or space"
+            raise RowError(row[0], f"there is one field, but a link needs two; {fix}")
+    return dialect, width
 
 
 def _top_comments(lines: Sequence[str], dialect: Dialect, width: int) -> tuple[list[str], str]:
@@ -136,7 +125,6 @@ def _names_in_comments(comments: list[str], dialect: Dialect, width: int, option
     for comment in reversed(comments):
         cells = dialect.cells(comment.lstrip(COMMENT_MARKS + " "))
         unmistakable = dialect.delimiter == "\t" or (dialect.delimiter != " " and width > 3)
-        is_named = has_wanted_names(cells, options) or names_columns(cells) or (unmistakable and all(cells))
-        if len(cells) == width and is_named:
+        if len(cells) == width and (is_header(cells, options) or (unmistakable and all(cells))):
             return cells
     return []

@@ -108,15 +108,14 @@ class ColumnPlan:
         dropped = Counter(dropped)
         self._refuse_absent(columns)
         outputs = {side: self._text(index, columns) for side, index in zip(SIDES, self.ids)}
-        complete = _both_ids(*outputs.values())
+        has_gaps = 0 in [check_id_lengths(ids) for ids in outputs.values()]
         outputs |= {name: self._text(index, columns) for name, index in self._labels.items()}
-        outputs |= {name: columns[index] for name, index in self._extra.items()}
-        table = arrow.table(outputs)
+        table = arrow.table(outputs | {name: columns[index] for name, index in self._extra.items()})
         keep = self._where.holds(columns) if self._where else None
-        if keep is not None:
-            dropped["filtered out"] += len(table) - (pc.sum(keep).as_py() or 0)
-        if complete is not None and not self._keeps_every_row:
-            wanted = len(table) - dropped["filtered out"]
+        wanted = len(table) if keep is None else pc.sum(keep).as_py() or 0
+        dropped["filtered out"] += len(table) - wanted
+        if has_gaps and not self._keeps_every_row:
+            complete = pc.and_(*(pc.not_equal(table[side], arrow.string("")) for side in SIDES))
             keep = complete if keep is None else pc.and_(keep, complete)
             dropped["without an id"] += wanted - (pc.sum(keep).as_py() or 0)
         if keep is None:
@@ -179,14 +178,6 @@ def check_id_lengths(ids: pa.ChunkedArray) -> int:
         limit = arrow.integers([limits.MAX_ID_BYTES])[0]
         raise RowError(arrow.first_true(pc.greater(lengths, limit)), limits.ID_TOO_LONG)
     return extremes["min"]
-
-
-def _both_ids(source: pa.ChunkedArray, target: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """Which rows have both ids; None if all do."""
-    if 0 not in [check_id_lengths(source), check_id_lengths(target)]:
-        return None
-    empty = arrow.string("")
-    return pc.and_(pc.not_equal(source, empty), pc.not_equal(target, empty))
 
 
 def _may_hold_zero(column: pa.ChunkedArray) -> bool:

@@ -27,6 +27,7 @@ _ALL = NODES | KEYS | TITLES | MEASURES | TIMES | RELATIONS | _words("label star
 MISSING = _words(r"NA N/A #N/A NaN nan NULL null None \N .")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 DATE = r"(\d{4}([-/]\d\d?){2}|\d\d?([-/.]\d\d?[-/.]|[- ][A-Z][a-z]{2}[- ])\d{4})([T ].*)?|\d\d?:\d\d:\d\d.*"
+_WORD = r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+"
 _NAMELESS = r"(?i)(v|x|f|_c|col|column|field)?[ _]?\d+"
 
 
@@ -50,9 +51,7 @@ def words_of(name: str) -> list[str]:
     (['from', 'node', 'id'], ['user', 'id'], ['visit'], ['gene', '2'])
     """
     words = []
-    for word in map(
-        str.lower, re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+", name[:100].split("(")[0])
-    ):
+    for word in map(str.lower, re.findall(_WORD, name[:100].split("(")[0])):
         if word not in _ALL and word.removesuffix("id") in _ALL:
             words += [word.removesuffix("id"), "id"]
         else:
