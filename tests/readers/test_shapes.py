@@ -126,6 +126,7 @@ def test_no_guess_drops_a_row(write, rows):
         lines("{n},{0}", top="nr,gene\n"),
         lines("2020-01-{n:02d},{0}", GENES[:28]),
         lines("{0},0.{n}"),
+        lines("{n}00,{0} (pp) {1},pp", top="SUID,name,interaction\n"),
         lines("{0},{r},0.{n}", top="gene,relation,p\n"),
     ],
 )

@@ -198,7 +198,8 @@ def _are_ends(first: Column, second: Column, candidates: list[Column], given: in
 
 def _may_number_rows(end: Column, other: Column, rivals: list[Column]) -> bool:
     if not rivals:  # a path or a ring counts up in both columns, and a hub's neighbours do in the second
-        return end.is_counter and not end.is_key and end.shares(other) < 0.5 and len(other.distinct) > 1
+        lists_rows = end.is_counter or (end.counts_rows and other.is_unique and not other.numbers)
+        return lists_rows and not end.is_key and end.shares(other) < 0.5 and len(other.distinct) > 1
     is_key = len(end.values) >= 5 and end.is_unique and end.shares(other) < _SHARING
     has_words = not all(rival.numbers for rival in rivals)
     return end.index < other.index and (end.is_counter or end.counts_rows or (is_key and has_words))

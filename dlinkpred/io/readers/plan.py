@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -184,6 +185,13 @@ def _may_hold_zero(column: pa.ChunkedArray) -> bool:
     """Far quicker than a look at each distinct value."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return pc.min(pc.abs(column)).as_py() == 0
-    return (
-        column.type != pa.string() or pc.min(pc.binary_length(pc.ascii_trim(column, "0.,+-eE "))).as_py() == 0
-    )
+    return column.type != pa.string() or any(_zero_digits(chunk) for chunk in column.chunks if len(chunk))
+
+
+def _zero_digits(texts: pa.Array) -> bool:
+    """Whether any text neither starts nor ends with a digit from 1 to 9."""
+    offsets, characters = arrow.buffers(texts)
+    if not len(characters):
+        return False
+    starts = np.flatnonzero(characters.take(offsets[:-1], mode="clip") <= ord("0"))
+    return bool((characters.take(offsets[starts + 1] - 1, mode="clip") <= ord("0")).any())
