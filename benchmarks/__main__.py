@@ -6,7 +6,7 @@ import sys
 # Peers get the same single thread as the product. This must come before NumPy loads.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TQDM_DISABLE="1")
 
-from benchmarks import commands, every_method, kernels, quality, scale
+from benchmarks import auto, commands, every_method, kernels, quality, scale
 
 SUITES = {
     suite.__name__: suite
@@ -21,6 +21,9 @@ SUITES = {
         commands.whole_jobs,
         quality.marks,
         quality.time_to_quality,
+        auto.auto_tasks,
+        auto.auto_sizes,
+        auto.auto_scores,
         quality.auto_ctd,
         quality.auto_gowalla,
         quality.auto_wang,
