@@ -10,6 +10,7 @@ from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.graph.blocks import Block, running_sum
 from dlinkpred.graph.links import Links, weighted_bounds
 from dlinkpred.graph.network import Network
+from dlinkpred.predictors.auto.calibration import match_total
 from dlinkpred.predictors.auto.learning import Learned
 from dlinkpred.scoring.auto.fitted import Neighbourhoods, chances_of
 from dlinkpred.scoring.auto.layers import best_of_each_row, with_values
@@ -42,8 +43,8 @@ def score_candidates(
     return StoredScores(Block(first, blocks[0].width, running_sum(sizes), indices, weight=scores))
 
 
-def _ranker_of(learned: Learned) -> QuadraticRanker:
-    return learned.ranker
+def _final_ranker(around: Neighbourhoods, learned: Learned) -> QuadraticRanker:
+    return match_total(around, learned.ranker, learned.totals) if learned.totals else learned.ranker
 
 
 def _both_ends(part: StoredScores, mirrored: Block) -> StoredScores:
@@ -52,20 +53,24 @@ def _both_ends(part: StoredScores, mirrored: Block) -> StoredScores:
     return StoredScores(from_lower.union(part.scores).union(mirrored))
 
 
-def _share_model(around: Neighbourhoods, learned: Learned, ceilings: list[np.ndarray]) -> SharedModel:
-    return SharedModel(around, learned.ranker, learned.base_rate, np.concatenate(ceilings))
+def _share_model(
+    around: Neighbourhoods, ranker: QuadraticRanker, learned: Learned, ceilings: list[np.ndarray]
+) -> SharedModel:
+    return SharedModel(around, ranker, learned.base_rate, np.concatenate(ceilings))
 
 
 def assemble(network: Network, around: Lazy[Neighbourhoods], learned: Lazy[Learned], stage: Stage) -> Scores:
     bounds, ranker = (
         weighted_bounds(network.source_degrees + _STORED, task_count(network)),
-        task(_ranker_of, learned),
+        task(_final_ranker, around, learned),
     )
     spans = enumerate(itertools.pairwise(bounds))
     parts = [stage.keep(number, task(score_candidates, around, ranker, *span)) for number, span in spans]
-    persist([around], "finding similar nodes")
+    persist([around, ranker], "finding similar nodes")
     persist(parts, "scoring candidates")
-    shared = task(_share_model, around, learned, [task(StoredScores.ceilings, part) for part in parts])
+    shared = task(
+        _share_model, around, ranker, learned, [task(StoredScores.ceilings, part) for part in parts]
+    )
     if network.symmetric:
         stored = Links(bounds, network.shape[1], [task(stored_block, part) for part in parts])
         parts = [task(_both_ends, *pair) for pair in zip(parts, stored.transposed(bounds).blocks)]

@@ -11,6 +11,7 @@ from dlinkpred.engine.execution import compute, persist
 from dlinkpred.engine.lazy import Lazy, task
 from dlinkpred.engine.seeds import derive_seed
 from dlinkpred.graph.blocks import Block
+from dlinkpred.graph.keys import to_keys
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.predictors.auto.folds import HIDDEN_ENTRIES, HIDDEN_SHARE, Folds
@@ -25,7 +26,7 @@ GROUPS = 4
 """Pairs are dealt into groups, so that a ranker can be checked on a group that it has not seen."""
 NEGATIVES_PER_LINK, _FEWEST_NEGATIVES = 6, 80_000
 _FEWEST_ROWS, _ROWS_FOR_BASE_RATE = 256, 128
-_MOST_PARTS = 8
+_MOST_PARTS, _OTHER_PAIRS = 8, 10_000
 _PERIODS_CHECKED = 2
 """The latest ones are most like the next."""
 _FEW_ENTRIES = 50_000
@@ -55,6 +56,10 @@ class Examples(Bundle):
     """Whether it counts toward the precision to expect. Pairs of nodes that a fold hid whole do not."""
     hidden_links: float
     """Those that count toward it, candidates or not. Without direction, a link counts at both its ends."""
+    known_links: float
+    others: np.ndarray
+    other_weights: np.ndarray
+    """The features of some pairs that are no candidates, and how many each stands for."""
     far_links: float
     far_popularity: float
     """Of some of the rows: hidden links that no path reaches, and the sum of all their pairs' popularity."""
@@ -68,10 +73,28 @@ class Examples(Bundle):
         return Examples(layouts[0], *joined)
 
 
-def _sample_rows(rows: np.ndarray, share: float) -> np.ndarray:
+def sample_rows(rows: np.ndarray, count: int) -> np.ndarray:
     """Evenly through their order, which is by popularity, so that hubs have their share."""
-    count = min(len(rows), max(_FEWEST_ROWS, round(share * len(rows))))
+    count = min(len(rows), count)
     return np.sort(rows[((np.arange(count) + 0.5) * len(rows) / max(1, count)).astype(int)])
+
+
+def all_features(plan: Plan, lookup: Lookup, rows: np.ndarray, columns: Block) -> np.ndarray:
+    nothing = np.empty((0, len(plan.feature_names)), np.float32)
+    return np.concatenate([nothing, *plan.features(rows, columns, lookup)])
+
+
+def sample_others(
+    plan: Plan, lookup: Lookup, rows: np.ndarray, candidates: Block, count: int = _OTHER_PAIRS
+) -> tuple[np.ndarray, np.ndarray]:
+    """The features of random pairs of linked nodes that are no candidates, and how many each stands for."""
+    sides = np.flatnonzero(plan.rows.is_linked[rows]), np.flatnonzero(plan.columns.is_linked)
+    pairs, random = len(sides[0]) * len(sides[1]), np.random.default_rng(0)
+    keys = to_keys(*(random.choice(side, min(count, pairs)) for side in sides))
+    drawn = Block.of_keys([keys], 0, len(rows), candidates.width)
+    others = drawn.without(candidates).without(plan.skipped.by_row.take(rows))
+    weights = np.full(len(others.indices), pairs / max(1, len(drawn.indices)))
+    return all_features(plan, lookup, rows, others), weights
 
 
 def _by_promise(plan: Plan, rows: np.ndarray, proposals: list[Block]) -> Block:
@@ -117,7 +140,7 @@ def _collect_examples(
         for side, nodes in (("source", plan.rows), ("target", plan.columns))
     )
     all_rows = plan.rows.by_popularity[is_row[plan.rows.by_popularity]]
-    rows = _sample_rows(all_rows, share)
+    rows = sample_rows(all_rows, max(_FEWEST_ROWS, round(share * len(all_rows))))
     # If there are few rows, all are taken and their pairs are thinned out.
     thinning = min(1.0, share * len(all_rows) / max(1, len(rows)))
     rows = rows[part[0] :: part[1]]
@@ -137,6 +160,9 @@ def _collect_examples(
     wanted = max(_FEWEST_NEGATIVES / (folds.count * part[1]), NEGATIVES_PER_LINK * len(hidden.indices))
     chances = np.where(is_link, 1, _chances_to_keep(values_of(candidates), wanted))
     kept = np.random.default_rng([seed, part[0]]).random(len(chances)) < chances
+    others, other_weights = sample_others(
+        plan, lookup, rows, candidates, _OTHER_PAIRS // (folds.count * part[1])
+    )
     candidates = candidates.where(kept)
 
     def are_checked(pairs: Block) -> np.ndarray:
@@ -145,15 +171,17 @@ def _collect_examples(
 
     # A period's pairs share its bursts of activity, so they stay together.
     groups = np.full(kept.sum(), number) if len(folds.periods) > 2 else noise(candidates, 0) * GROUPS
-    nothing = np.empty((0, len(plan.feature_names)), np.float32)
     return Examples(
         Layout(plan.feature_names, len(plan.names.of_row), plan.is_path, plan.symmetric),
-        np.concatenate([nothing, *plan.features(rows, candidates, lookup)]),
+        all_features(plan, lookup, rows, candidates),
         is_link[kept],
         (1 / chances[kept]).astype(np.float32),
         groups.astype(np.int8),
         are_checked(candidates),
         int(are_checked(hidden).sum()),
+        thinning * float(plan.rows.degrees[rows].sum(dtype=float)),
+        others,
+        thinning * other_weights,
         *far_totals,
     )
 

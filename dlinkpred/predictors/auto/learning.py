@@ -8,6 +8,7 @@ import numpy as np
 
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.kernels.quadratic import compress
+from dlinkpred.predictors.auto.calibration import Totals, fit_curve
 from dlinkpred.predictors.auto.examples import Examples, Layout
 from dlinkpred.predictors.auto.folds import Folds
 from dlinkpred.predictors.auto.logistic import Regression
@@ -29,6 +30,8 @@ _SAMPLE = 20_000
 class Learned(Bundle):
     ranker: QuadraticRanker
     base_rate: float
+    totals: Totals | None
+    """Unknown for the next period."""
     findings: dict
 
 
@@ -94,9 +97,10 @@ def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
     directions = np.zeros((2 * len(weights), compressed.shape[1]), np.float32)
     directions[1:, :size] = np.vstack([context_weights, effects]) / spreads
     offsets = np.r_[1, np.zeros(len(context_weights)), weights[:, 0]] - directions @ means
-    offsets[len(weights)] -= np.log(folds.odds_ratio)
     limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
-    ranker = QuadraticRanker(inverse_scales, means, directions, offsets.astype(np.float32), limits)
+    curve = fit_curve(regression, unseen) - np.log(folds.odds_ratio)
+    ranker = QuadraticRanker(inverse_scales, means, directions, offsets.astype(np.float32), limits, curve)
     findings = measure_outlook(examples, unseen, ranker, examples.layout.names, examples.layout.symmetric)
     findings |= {"folds": folds.count, "hidden": "latest" if folds.periods else "random"}
-    return Learned(ranker, (examples.far_links + 0.5) / (examples.far_popularity + 1), findings)
+    base_rate = (examples.far_links + 0.5) / (examples.far_popularity + 1)
+    return Learned(ranker, base_rate, None if folds.periods else Totals.of(examples, ranker), findings)

@@ -9,10 +9,12 @@ from dlinkpred.engine.bundle import Bundle
 from dlinkpred.kernels.quadratic import compress, project
 from dlinkpred.scoring.ranker import BASE_RATE
 
+KNOTS = np.array([-100.0, -5, -3, -1.5, 0, 100])
+
 
 @dataclass(frozen=True, eq=False)
 class QuadraticRanker(Bundle, tag="quadratic-ranker"):
-    """With x the compressed features, the log-odds are the sum over k of `context[k](x) * effect[k](x)`.
+    """With x the compressed features, the log-odds go by the sum over k of `context[k](x) * effect[k](x)`.
 
     Contexts and effects are linear in x. The first context is 1, and the others stay within `limits`.
     """
@@ -23,6 +25,8 @@ class QuadraticRanker(Bundle, tag="quadratic-ranker"):
     """The contexts' weights, then the effects'."""
     offsets: np.ndarray
     limits: np.ndarray
+    curve: np.ndarray
+    """Calibrates that sum: its log-odds at each of `KNOTS`, with straight lines between."""
 
     def _contexts_and_effects(self, compressed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         contexts, effects = np.split(project(compressed, self.directions) + self.offsets[:, None], 2)
@@ -30,15 +34,15 @@ class QuadraticRanker(Bundle, tag="quadratic-ranker"):
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         contexts, effects = self._contexts_and_effects(compress(features, self.inverse_scales))
-        return np.asarray(sum(contexts * effects))
+        return np.asarray(np.interp(sum(contexts * effects), KNOTS, self.curve), np.float32)
 
     def contributions(self, features: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
         """Each name's part in each pair's log-odds, against a pair with the mean features."""
         compressed = compress(features, self.inverse_scales)
-        contexts, effects = self._contexts_and_effects(compressed)
+        contexts = self._contexts_and_effects(compressed)[0]
         effect_weights = np.split(self.directions, 2)[1]
         terms = (compressed - self.means) * (contexts.T @ effect_weights)
         parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(features)))
         for name, term in zip(names, terms.T):
             parts[name] += term
-        return {BASE_RATE: (contexts * effects).sum(axis=0) - terms.sum(axis=1), **parts}
+        return {BASE_RATE: self.log_odds(features) - terms.sum(axis=1), **parts}

@@ -14,7 +14,7 @@ from dlinkpred.scoring.auto.fitted import Fitted, Neighbourhoods
 from dlinkpred.scoring.auto.neighbours import NeighbourLists
 from dlinkpred.scoring.auto.spectrum import Spectrum
 
-_LINKS_A_TASK, _MOST_TASKS = 25_000, 64
+_LINKS_A_TASK, _MOST_TASKS = 25_000, 128
 _MOST_LINKS_A_TASK = 1 << 20
 
 
