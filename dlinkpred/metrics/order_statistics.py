@@ -34,9 +34,14 @@ def _count_in_window(values: np.ndarray, low: float, high: float) -> tuple[int, 
 def value_at(
     parts: Sequence[Lazy[np.ndarray]], place: int, window: tuple[float, float] | None = None
 ) -> float:
-    """The value at `place`, from 0, if all were sorted. Only those in a window around it reach the client."""
-    window = window or _find_window(parts, place)
-    below, values, counts = zip(*compute([task(_count_in_window, part, *window) for part in parts]))
+    """The value at `place`, from 0, if all were sorted. Only those in a window around it reach the client.
+
+    A good guess of that window saves a pass.
+    """
+    edges = window or _find_window(parts, place)
+    below, values, counts = zip(*compute([task(_count_in_window, part, *edges) for part in parts]))
+    if window and not 0 <= place - sum(below) < sum(some.sum() for some in counts):
+        return value_at(parts, place)
     near = np.concatenate(values)
     order = np.argsort(near)
     reached = sum(below) + np.cumsum(np.concatenate(counts)[order])

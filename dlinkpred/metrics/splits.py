@@ -78,7 +78,7 @@ def _noise_of(network: Network, seed: int) -> list[Lazy[np.ndarray]]:
 def hide_random(network: Network, fraction: float, seed: int) -> Split:
     """Hide `fraction` of the links, and at least one."""
     place = _entries(network, _share_of(network.n_links, fraction)) - 1
-    # The noise is uniform, so the value at that place is all but certain to lie this near.
+    # The noise is uniform, unless the same seed has split these links before.
     reach = 8 / math.sqrt(network.n_links)
     highest = order_statistics.value_at(_noise_of(network, seed), place, (fraction - reach, fraction + reach))
     return _hide_marked(network, [task(np.less_equal, noise, highest) for noise in _noise_of(network, seed)])

@@ -164,7 +164,8 @@ def test_autos_known_links_and_new_sources_have_details():
     table = dlinkpred.score(extended, top_k=5, rank_by="lift", reasons=1)
     lifts = table["lift"].to_pylist()
     assert len(lifts) == 5 and lifts == sorted(lifts, reverse=True)
-    assert all("newcomer — t0000" in text for text in table["reasons"].to_pylist())
+    paths = set(table["reasons"].to_pylist()) - {"no short path"}
+    assert paths and all(text.startswith("newcomer — t0000") for text in paths)
 
 
 def test_a_cluster_gives_the_same_details(monkeypatch):

@@ -16,7 +16,7 @@ from tests.cluster.processes import Cluster, ending, finished, started
 from tests.servers import free_port, program
 
 STAGES = {
-    "ingest": ("renumber", 2),
+    "ingest": ("number_links", 2),
     "search": ("search_branches", 3),
     "training": ("train_cell", 15),
     "ranking": ("rank_rows", 4),

@@ -42,6 +42,11 @@ def test_at_random(network, fraction):
     assert_hides(network, splits.hide_random(network, fraction, 5), list(chain(*lowest)))
 
 
+def test_one_seed_splits_its_own_training_links_again():
+    training = splits.hide_random(network_of(np.ones((100, 100), bool), "bipartite"), 0.2, 5).training
+    assert splits.hide_random(training, 0.1, 5).test.count() == 800
+
+
 def test_folds(network):
     links = by_noise(network, 5)
     for number in range(3):

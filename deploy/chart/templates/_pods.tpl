@@ -82,4 +82,5 @@ volumes:
 - {name: DASK_DISTRIBUTED__COMM__TLS__CA_FILE, value: /etc/dlinkpred/tls/ca.crt}
 - {name: DASK_DISTRIBUTED__COMM__TLS__{{ upper . }}__CERT, value: /etc/dlinkpred/tls/tls.crt}
 - {name: DASK_DISTRIBUTED__COMM__TLS__{{ upper . }}__KEY, value: /etc/dlinkpred/tls/tls.key}
+- {name: DASK_DISTRIBUTED__{{ upper . }}__PRELOAD, value: "['dlinkpred.preload']"}
 {{- end }}
