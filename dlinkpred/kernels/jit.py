@@ -1,7 +1,7 @@
 """How kernels are compiled."""
 
-import functools
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +17,7 @@ Pointer = Any
 CSR = tuple[np.ndarray, np.ndarray]
 """A sparse 0/1 matrix: where each row starts, and the rows' sorted columns."""
 
+_SECONDS_BETWEEN_LINES = 3
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -35,15 +36,20 @@ inlined: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 """A helper that is copied into its callers, which fixes its constant arguments."""
 
 
-@functools.cache
-def _say_compiling() -> None:
-    logging.getLogger("dlinkpred").info("compiling kernels for this machine; later runs reuse them")
-
-
 class _CompileNotice(event.Listener):
+    """Says that the wait is for the compiler, and every few seconds how far that has come."""
+
+    def __init__(self) -> None:
+        self._count, self._next_line = 0, 0.0
+
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(__package__):
-            _say_compiling()
+        if not started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            return
+        if time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            rest = f": {self._count} done" if self._count else " for this machine; later runs reuse them"
+            logging.getLogger("dlinkpred").info(f"compiling kernels{rest}")
+        self._count += 1
 
     def on_end(self, ended: event.Event) -> None:
         pass

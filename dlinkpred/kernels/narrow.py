@@ -9,13 +9,13 @@ from numba.extending import intrinsic
 
 from dlinkpred.kernels.jit import inlined
 from dlinkpred.kernels.machine import address, at
-from dlinkpred.kernels.simd import _Lanes, _makers
+from dlinkpred.kernels.simd import Lanes, load_and_splat
 
 Weighted = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A sparse matrix as `indptr`, `indices` and values. A single value stands for all of them."""
 
-load_four, splat_four = _makers(_Lanes(4))
-load_eight, splat_eight = _makers(_Lanes(8))
+load_four, splat_four = load_and_splat(Lanes(4))
+load_eight, splat_eight = load_and_splat(Lanes(8))
 
 
 @intrinsic
@@ -27,7 +27,7 @@ def load_eight_bytes(_: Any, memory: Any, offset: Any) -> Any:
         codes = builder.load(builder.bitcast(place, ir.VectorType(ir.IntType(8), 8).as_pointer()), align=1)
         return builder.sitofp(codes, ir.VectorType(ir.FloatType(), 8))
 
-    return _Lanes(8)(memory, types.int64), generate
+    return Lanes(8)(memory, types.int64), generate
 
 
 @inlined

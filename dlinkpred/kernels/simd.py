@@ -40,13 +40,13 @@ def aligned_copy(values: np.ndarray) -> np.ndarray:
     return copy
 
 
-class _Lanes(types.Type):
+class Lanes(types.Type):
     def __init__(self, count: int) -> None:
         super().__init__(f"float32x{count}")
         self.count = count
 
 
-@register_model(_Lanes)
+@register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
@@ -56,7 +56,7 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT32, len(order)), order))
 
 
-def _makers(lanes: _Lanes) -> tuple[Any, Any]:
+def load_and_splat(lanes: Lanes) -> tuple[Any, Any]:
     vector = ir.VectorType(ir.FloatType(), lanes.count)
 
     def load(_: Any, memory: Any, offset: Any) -> Any:
@@ -78,8 +78,8 @@ def _makers(lanes: _Lanes) -> tuple[Any, Any]:
     return intrinsic(load), intrinsic(splat)
 
 
-load, splat = _makers(_Lanes(LANES))
-load_two, splat_two = _makers(_Lanes(TWO_REGISTERS))
+load, splat = load_and_splat(Lanes(LANES))
+load_two, splat_two = load_and_splat(Lanes(TWO_REGISTERS))
 
 
 @intrinsic
@@ -94,7 +94,7 @@ def store(_: Any, memory: Any, offset: Any, vector: Any) -> Any:
 @intrinsic
 def fma(_: Any, first: Any, second: Any, addend: Any) -> Any:
     """`first * second + addend`, rounded once where the processor can; for lanes or single floats."""
-    kind, suffix = (first, f"v{first.count}f32") if isinstance(first, _Lanes) else (types.float32, "f32")
+    kind, suffix = (first, f"v{first.count}f32") if isinstance(first, Lanes) else (types.float32, "f32")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return call(builder, f"llvm.fmuladd.{suffix}", values[0].type, *values)
