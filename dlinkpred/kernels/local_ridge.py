@@ -13,6 +13,9 @@ from dlinkpred.kernels.pushes import from_entry, to_entry
 from dlinkpred.kernels.simd import add, divide, fma, maximum, multiply, store
 
 WAYS = 8
+TRAITS = 6
+"""Of a list: its nodes' sizes against the asking node's, by three of the weights; the sum and the largest
+of their similarities; and the share of the weight that lies on the asking node's own neighbours."""
 LARGEST_CODE = 127
 """A weight is its list's scale times the cube of a signed byte."""
 _SWEEPS = 2
@@ -32,7 +35,7 @@ def _sort_down(entries: Pointer, count: int, ordered: Pointer) -> None:
 @helper
 def _encode(weights: np.ndarray, count: int, codes: Pointer, scales: Pointer, roots: np.ndarray) -> None:
     for way in range(WAYS):
-        largest = np.float32(1e-20)
+        largest = np.float32(1e-28)
         for place in range(count):
             largest = max(largest, abs(weights[place, way]))
         scales[way] = largest / LARGEST_CODE**3
@@ -44,13 +47,18 @@ def _encode(weights: np.ndarray, count: int, codes: Pointer, scales: Pointer, ro
 
 @kernel
 def weigh_neighbours(
-    queries: Weighted, described: Weighted, rarities: np.ndarray, found: Weighted, ridges: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    queries: Weighted,
+    described: Weighted,
+    rarities: np.ndarray,
+    found: Weighted,
+    ridges: np.ndarray,
+    symmetric: bool,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """`found` has the nodes of `described` that are close to each query, with their closeness.
 
     The regressions weigh a column by its rarity to the powers 0, 1, 1 and 2. The rows of `ridges` are their
     fixed penalty, their penalty for each unit of a node's squared length, and their lowest weight.
-    Returns the nodes from the closest down, their weights' codes, and each list's scales.
+    Returns the nodes from the closest down, their weights' codes, and each list's scales and traits.
     """
     query_starts, query_columns, query_values, query_mask = open_matrix(queries)
     starts, columns, values, mask = open_matrix(described)
@@ -63,6 +71,7 @@ def weigh_neighbours(
         longest, room = max(longest, list_starts[row + 1] - list_starts[row]), max(room, entries)
     nodes, codes = np.empty(len(found[1]), np.int32), np.empty((len(found[1]), WAYS), np.int8)
     scales, roots = np.empty((height, WAYS), np.float32), np.empty(4096, np.int8)
+    traits, is_own = np.zeros((height, TRAITS), np.float32), np.zeros(longest, np.float32)
     for place in range(len(roots)):
         roots[place] = round(LARGEST_CODE * (place / (len(roots) - 1)) ** (2 / 3))
 
@@ -87,6 +96,7 @@ def weigh_neighbours(
         for place in range(count):
             weights[place, 4], node = from_entry(order[1, place])
             nodes[first + place] = node
+            is_own[place] = symmetric and 0 < slots[node] <= query_starts[row + 1] - query_starts[row]
             for entry in range(starts[node], starts[node + 1]):
                 slot = slots[columns[entry]]
                 is_new = slot == 0
@@ -119,8 +129,11 @@ def weigh_neighbours(
             store(weights, WAYS * place, splat_four(0.0))
             common, size = sums[place, 0], sums[place, 4]
             weights[place, 4] **= 2
-            weights[place, 5] = (common / size * common / own_size) ** 2
-            weights[place, 6] = sums[place, 3] / size
+            likeness = (common / size * common / own_size) ** 2
+            traits[row, 3] += likeness
+            traits[row, 4] = max(traits[row, 4], likeness)
+            weights[place, 5] = likeness**2  # so sharp that a vote is about that of its closest voter
+            weights[place, 6] = 1 / (5 + place)
             weights[place, 7] = (common / (size + 1)) ** 2
             total += weights[place, 4]
         for place in range(count):
@@ -140,5 +153,11 @@ def weigh_neighbours(
                 for entry in range(bounds[place], bounds[place + 1]):
                     offset, step = 8 * local[entry], multiply(change, splat_four(local_values[entry]))
                     store(cells, offset, fma(load_four(cells, offset + 4), step, load_four(cells, offset)))
+        for place in range(count):
+            relative_size = sums[place, 4] / max(own_size, np.float32(1e-6))
+            traits[row, 0] += weights[place, 1] * relative_size
+            traits[row, 1] += weights[place, 2] * relative_size
+            traits[row, 2] += weights[place, 4] * relative_size
+            traits[row, 5] += weights[place, 4] * is_own[place]
         _encode(weights, count, at(codes, first * WAYS), at(scales, row * WAYS), roots)
-    return nodes, codes, scales
+    return nodes, codes, scales, traits

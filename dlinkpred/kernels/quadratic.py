@@ -4,8 +4,9 @@ import numpy as np
 
 from dlinkpred.kernels.jit import kernel
 from dlinkpred.kernels.machine import at
-from dlinkpred.kernels.simd import LANES, fma, load, splat, totals
+from dlinkpred.kernels.simd import LANES, fma, load, maximum, multiply, splat, totals
 
+HIDDEN_UNITS = 2 * LANES
 _ONE = 0x3F800000
 _LOG_OF_A_BIT = np.float32(np.log(2) / (1 << 23))
 
@@ -45,3 +46,19 @@ def project(compressed: np.ndarray, directions: np.ndarray) -> np.ndarray:
             for number, total in enumerate(totals((first, second, third, fourth))):
                 products[group + number, pair] = total
     return products
+
+
+@kernel
+def perceive(
+    compressed: np.ndarray, weights: np.ndarray, biases: np.ndarray, outputs: np.ndarray
+) -> np.ndarray:
+    """`maximum(compressed[:, : len(weights)] @ weights + biases, 0) @ outputs`, for `HIDDEN_UNITS`."""
+    results, zero = np.empty(len(compressed), np.float32), splat(0.0)
+    for pair in range(len(compressed)):
+        low, high = load(biases, 0), load(biases, LANES)
+        for feature in range(len(weights)):
+            value, place = splat(compressed[pair, feature]), feature * HIDDEN_UNITS
+            low, high = fma(value, load(weights, place), low), fma(value, load(weights, place + LANES), high)
+        sums = fma(maximum(low, zero), load(outputs, 0), multiply(maximum(high, zero), load(outputs, LANES)))
+        results[pair] = totals((sums,))[0]
+    return results

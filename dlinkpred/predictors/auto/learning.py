@@ -9,12 +9,13 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.kernels.quadratic import compress
 from dlinkpred.predictors.auto.calibration import Totals, fit_curve
+from dlinkpred.predictors.auto.correction import fit_correction
 from dlinkpred.predictors.auto.examples import Examples, Layout
 from dlinkpred.predictors.auto.folds import Folds
 from dlinkpred.predictors.auto.logistic import Regression
 from dlinkpred.predictors.auto.outlook import measure_outlook
 from dlinkpred.scoring.auto.layers import frozen
-from dlinkpred.scoring.auto.ranker import QuadraticRanker
+from dlinkpred.scoring.auto.ranker import KNOTS, QuadraticRanker
 
 PENALTIES = (20, 200), (60, 1000), (200, 5000), (600, 25_000)
 """The choices: for a feature's weight, and for each change of it with a context."""
@@ -98,8 +99,13 @@ def learn(parts: Sequence[Examples], folds: Folds) -> Learned:
     directions[1:, :size] = np.vstack([context_weights, effects]) / spreads
     offsets = np.r_[1, np.zeros(len(context_weights)), weights[:, 0]] - directions @ means
     limits = np.stack([contexts.min(axis=0), contexts.max(axis=0)])
-    curve = fit_curve(regression, unseen) - np.log(folds.odds_ratio)
-    ranker = QuadraticRanker(inverse_scales, means, directions, offsets.astype(np.float32), limits, curve)
+    curve = fit_curve(regression, unseen)
+    fitted = np.interp(regression.log_odds(weights), KNOTS, curve).astype(np.float32)
+    correction = fit_correction(regression, fitted, standard, means[:size], spreads)
+    curve -= np.log(folds.odds_ratio)
+    ranker = QuadraticRanker(
+        inverse_scales, means, directions, offsets.astype(np.float32), limits, curve, correction
+    )
     findings = measure_outlook(examples, unseen, ranker, examples.layout.names, examples.layout.symmetric)
     findings |= {"folds": folds.count, "hidden": "latest" if folds.periods else "random"}
     base_rate = (examples.far_links + 0.5) / (examples.far_popularity + 1)

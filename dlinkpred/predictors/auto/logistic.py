@@ -37,12 +37,19 @@ class Regression:
         labelled = self._chances(log_odds)[1]
         return -float((self.counts * np.log(np.where(self.labels, labelled, 1 - labelled))).sum(dtype=float))
 
+    def label_chances(self, log_odds: np.ndarray) -> np.ndarray:
+        return self._chances(log_odds)[1]
+
+    def errors(self, log_odds: np.ndarray, some: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The loss's slope in these examples' log-odds."""
+        no_link, labelled = self._chances(log_odds)
+        return np.asarray(self.counts[some] * no_link / (1 - labelled) * (labelled - self.labels[some]))
+
     def _derivatives(self, log_odds: np.ndarray, is_used: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
         """The loss's gradient, and its Fisher information from a sample of the most informative examples."""
         no_link, labelled = self._chances(log_odds)
-        slopes = self.counts * is_used * no_link / (1 - labelled)
-        gradient = (self.contexts.T * (slopes * (labelled - self.labels))) @ self.inputs
-        information = slopes * labelled * no_link
+        gradient = (self.contexts.T * (is_used * self.errors(log_odds))) @ self.inputs
+        information = self.counts * is_used * labelled * no_link**2 / (1 - labelled)
         if len(information) > _CURVATURE_SAMPLE:
             sums = np.cumsum(information, dtype=float)
             step = sums[-1] / (_CURVATURE_SAMPLE * np.mean(is_used) + 1) + 1e-30

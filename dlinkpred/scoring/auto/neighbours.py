@@ -10,7 +10,7 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block, running_sum
 from dlinkpred.kernels import votes
-from dlinkpred.kernels.local_ridge import LARGEST_CODE, WAYS, weigh_neighbours
+from dlinkpred.kernels.local_ridge import LARGEST_CODE, TRAITS, WAYS, weigh_neighbours
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import (
     Layer,
@@ -42,12 +42,15 @@ class NeighbourLists(Bundle, tag="neighbour-lists"):
     codes: np.ndarray
     scales: np.ndarray
     """A node's weights are the cubes of its codes, times its list's scales."""
+    traits: np.ndarray
 
     @staticmethod
     def empty(width: int) -> NeighbourLists:
         """One list without a node."""
         nodes = Block(0, width, np.zeros(2, np.int64), np.empty(0, np.int32))
-        return NeighbourLists(nodes, np.empty((0, WAYS), np.int8), np.zeros((1, WAYS), np.float32))
+        return NeighbourLists(
+            nodes, np.empty((0, WAYS), np.int8), *(np.zeros((1, size), np.float32) for size in (WAYS, TRAITS))
+        )
 
     @staticmethod
     def stack(parts: Sequence[NeighbourLists]) -> NeighbourLists:
@@ -59,6 +62,7 @@ class NeighbourLists(Bundle, tag="neighbour-lists"):
             Block(0, parts[0].nodes.width, indptr, indices),
             np.concatenate([part.codes for part in parts]),
             np.concatenate([part.scales for part in parts]),
+            np.concatenate([part.traits for part in parts]),
         )
 
     @property
@@ -68,7 +72,9 @@ class NeighbourLists(Bundle, tag="neighbour-lists"):
     def take(self, places: np.ndarray) -> NeighbourLists:
         indptr, entries = spans(self.nodes.indptr[places], self.nodes.indptr[places + 1])
         nodes = Block(0, self.nodes.width, indptr, self.nodes.indices[entries])
-        return NeighbourLists(nodes, self.codes.take(entries, axis=0), self.scales[places])
+        return NeighbourLists(
+            nodes, self.codes.take(entries, axis=0), self.scales[places], self.traits[places]
+        )
 
     def strengths(self) -> Block:
         """One weight for each node, which is good enough to propose candidates."""
@@ -137,7 +143,12 @@ class Similarity:
         if not self.other or self.other.by_row is self.asking.by_column:
             kept &= found.indices != np.repeat(nodes, found.degrees())
         found = found.where(kept)
-        indices, codes, scales = weigh_neighbours(
-            weighted(queries), weighted(layer.by_row), layer.rarities, weighted(found), RIDGES
+        indices, *weights = weigh_neighbours(
+            weighted(queries),
+            weighted(layer.by_row),
+            layer.rarities,
+            weighted(found),
+            RIDGES,
+            layer.by_column is layer.by_row,
         )
-        return NeighbourLists(Block(0, found.width, found.indptr, indices), codes, scales)
+        return NeighbourLists(Block(0, found.width, found.indptr, indices), *weights)

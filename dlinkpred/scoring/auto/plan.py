@@ -13,7 +13,7 @@ from dlinkpred.scoring.auto.budget import FEWEST_CANDIDATES, Budget
 from dlinkpred.scoring.auto.layers import Layer, spans, union
 from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.neighbours import Similarity
-from dlinkpred.scoring.auto.terms import Pairs, Parts, Term, Vote
+from dlinkpred.scoring.auto.terms import SURROUNDINGS, Pairs, Parts, Term, Vote
 
 DEGREES = "degrees"
 _POPULAR_CANDIDATES, _POPULAR_PER_LINK = 4, 0.5
@@ -107,7 +107,8 @@ class Plan:
     def is_path(self) -> np.ndarray:
         """For each feature: whether it is of the pair, and not of one node."""
         facts = len(self.rows.facts), len(self.columns.facts), 0
-        return np.concatenate([np.arange(len(names)) >= count for names, count in zip(self.names, facts)])
+        of_terms = [np.arange(len(names)) >= count for names, count in zip(self.names, facts)]
+        return np.asarray(np.concatenate(of_terms) & (np.array(self.feature_names) != SURROUNDINGS))
 
     def _features(self, pairs: Pairs, lookup: Lookup) -> np.ndarray:
         facts = Parts([pairs.per_pair(self.rows.table)], [self.columns.table.take(pairs.columns, axis=0)], [])

@@ -1,4 +1,4 @@
-"""Log-odds of a link: a linear model of compressed features, whose weights vary with a few contexts."""
+"""Log-odds of a link: a linear model whose weights vary with a few contexts, and a small correction."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,10 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from dlinkpred.engine.bundle import Bundle
-from dlinkpred.kernels.quadratic import compress, project
+from dlinkpred.kernels.quadratic import compress, perceive, project
+from dlinkpred.scoring.auto.layers import frozen
 from dlinkpred.scoring.ranker import BASE_RATE
 
 KNOTS = np.array([-100.0, -5, -3, -1.5, 0, 100])
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron(Bundle, tag="perceptron"):
+    """A neural network with one hidden layer."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+    outputs: np.ndarray
+
+    def __call__(self, compressed: np.ndarray) -> np.ndarray:
+        arrays = (frozen(array, np.float32) for array in (self.weights, self.biases, self.outputs))
+        return np.asarray(perceive(compressed, *arrays))
+
+    def slopes(self, compressed: np.ndarray) -> np.ndarray:
+        is_active = compressed[:, : len(self.weights)] @ self.weights + self.biases > 0
+        return np.asarray((is_active * self.outputs) @ self.weights.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +45,26 @@ class QuadraticRanker(Bundle, tag="quadratic-ranker"):
     limits: np.ndarray
     curve: np.ndarray
     """Calibrates that sum: its log-odds at each of `KNOTS`, with straight lines between."""
+    correction: Perceptron
+    """Adds what the sum cannot express."""
 
     def _contexts_and_effects(self, compressed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         contexts, effects = np.split(project(compressed, self.directions) + self.offsets[:, None], 2)
         return contexts.clip(self.limits[0, :, None], self.limits[1, :, None]), effects
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
-        contexts, effects = self._contexts_and_effects(compress(features, self.inverse_scales))
-        return np.asarray(np.interp(sum(contexts * effects), KNOTS, self.curve), np.float32)
+        compressed = compress(features, self.inverse_scales)
+        contexts, effects = self._contexts_and_effects(compressed)
+        calibrated = np.interp(sum(contexts * effects), KNOTS, self.curve)
+        return np.asarray(calibrated + self.correction(compressed), np.float32)
 
     def contributions(self, features: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
         """Each name's part in each pair's log-odds, against a pair with the mean features."""
         compressed = compress(features, self.inverse_scales)
         contexts = self._contexts_and_effects(compressed)[0]
         effect_weights = np.split(self.directions, 2)[1]
-        terms = (compressed - self.means) * (contexts.T @ effect_weights)
+        slopes = (contexts.T @ effect_weights)[:, : len(names)] + self.correction.slopes(compressed)
+        terms = (compressed - self.means)[:, : len(names)] * slopes
         parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(features)))
         for name, term in zip(names, terms.T):
             parts[name] += term

@@ -9,16 +9,15 @@ from dlinkpred.scoring.auto.drafts import Draft, Facts
 from dlinkpred.scoring.auto.layers import Layer, both_ways, no_links, row_sums, with_values
 from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.plan import DEGREES
-from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Term, Vote
+from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Term, Traits, Vote
 
 
 def _degree_facts(links: Layer) -> Facts:
-    """A node's degree, that of its typical neighbour, and how much its neighbours depend on it."""
+    """A node's degree, that of its typical neighbour, and two measures of how its neighbours depend on it."""
     logarithms = np.log(np.maximum(links.reversed.degrees, 1))
     typical = np.exp(row_sums(links.by_row, logarithms) / np.maximum(links.degrees, 1))
-    return [
-        (DEGREES, values) for values in (links.degrees, typical, row_sums(links.by_row, links.rarities**2))
-    ]
+    reliance = (row_sums(links.by_row, shares) for shares in (links.rarities**2, links.reversed.degrees == 1))
+    return [(DEGREES, values) for values in (links.degrees, typical, *reliance)]
 
 
 def _symmetric(name: str, block: Block) -> Layer:
@@ -75,7 +74,11 @@ class Structure:
         if self.graph.same_nodes:
             names = ("similar nodes",) * 3
         vote = Vote(self.voted, self.of_sources, self.of_targets, names)
-        draft = Draft([vote, LowRank()], _degree_facts(links), _degree_facts(links.reversed))
+        draft = Draft(
+            [vote, Traits(self.of_sources, self.of_targets), LowRank()],
+            _degree_facts(links),
+            _degree_facts(links.reversed),
+        )
         if self.graph.symmetric:
             return draft + Draft([Overlap(links, links, "common neighbours")])
         return draft + self._directed() if self.graph.same_nodes else draft

@@ -1,4 +1,4 @@
-"""The two kinds of feature. Each also proposes candidates, and lists the pairs that it reaches."""
+"""The kinds of feature. Those of paths also propose candidates, and list the pairs that they reach."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dlinkpred.graph.blocks import Block
-from dlinkpred.kernels.local_ridge import WAYS
+from dlinkpred.kernels.local_ridge import TRAITS, WAYS
 from dlinkpred.kernels.votes import count_overlaps, count_votes
 from dlinkpred.scoring.auto.layers import Layer, frozen, push, values_of, weighted, with_values
 from dlinkpred.scoring.auto.lookup import Lookup
@@ -18,6 +18,7 @@ from dlinkpred.scoring.auto.spectrum import BANDS
 
 ALL_WAYS, FEW_WAYS = slice(None), slice(1, 5, 3)
 """A ridge regression and a similarity, for votes that only add to others."""
+SURROUNDINGS = "the nodes' surroundings"
 _LARGEST_MIDDLE = 1024
 """Two nodes that share only a larger hub are not near each other."""
 
@@ -170,26 +171,13 @@ class Overlap:
         yield push(own.where(np.minimum(*sizes) <= _LARGEST_MIDDLE), self.right.by_column)
 
 
-@dataclass(frozen=True, eq=False)
-class LowRank:
-    """What the network's spectrum says of a pair. It proposes nothing, as that would take all pairs."""
+class _Pathless:
+    """A feature that proposes no pair and reaches none."""
 
-    is_flipped: bool = False
-    share: float = 0.0
-
-    def flipped(self) -> LowRank:
-        return LowRank(not self.is_flipped)
-
-    def feature_names(self) -> Parts:
-        return Parts([], [], [["broad groups"] * (2 * len(BANDS))])
+    share = 0.0
 
     def prepare(self, pairs: Pairs, lookup: Lookup) -> None:
         pass
-
-    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
-        rows, columns = np.repeat(pairs.rows, np.diff(pairs.runs)), pairs.columns
-        sources, targets = (columns, rows) if self.is_flipped else (rows, columns)
-        return Parts([], [], lookup.spectrum.features(sources, targets))
 
     def proposals(
         self, rows: np.ndarray, quotas: np.ndarray, skipped: Block, lookup: Lookup
@@ -200,4 +188,46 @@ class LowRank:
         return iter(())
 
 
-type Term = Vote | Overlap | LowRank
+@dataclass(frozen=True, eq=False)
+class LowRank(_Pathless):
+    """What the network's spectrum says of a pair."""
+
+    is_flipped: bool = False
+
+    def flipped(self) -> LowRank:
+        return LowRank(not self.is_flipped)
+
+    def feature_names(self) -> Parts:
+        return Parts([], [], [["broad groups"] * (2 * len(BANDS))])
+
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
+        rows, columns = np.repeat(pairs.rows, np.diff(pairs.runs)), pairs.columns
+        sources, targets = (columns, rows) if self.is_flipped else (rows, columns)
+        return Parts([], [], lookup.spectrum.features(sources, targets))
+
+
+@dataclass(frozen=True, eq=False)
+class Traits(_Pathless):
+    """How each end compares with its similar nodes: whether it has fewer links, and how close they are."""
+
+    of_rows: Similarity
+    of_columns: Similarity
+
+    def flipped(self) -> Traits:
+        return Traits(self.of_columns, self.of_rows)
+
+    def feature_names(self) -> Parts:
+        return Parts([[SURROUNDINGS] * TRAITS], [[SURROUNDINGS] * TRAITS], [])
+
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
+        (of_rows, rows), (of_columns, columns) = (
+            lookup.lists(*asked) for asked in ((self.of_rows, pairs.rows), (self.of_columns, pairs.columns))
+        )
+        return Parts(
+            [np.repeat(of_rows.traits[rows], np.diff(pairs.runs), axis=0)],
+            [of_columns.traits.take(columns, axis=0)],
+            [],
+        )
+
+
+type Term = Vote | Overlap | LowRank | Traits
