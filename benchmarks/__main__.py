@@ -6,7 +6,7 @@ import sys
 # Peers get the same single thread as the product. This must come before NumPy loads.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TQDM_DISABLE="1")
 
-from benchmarks import auto, commands, every_method, kernels, quality, scale
+from benchmarks import auto, commands, every_method, evidence, interfaces, kernels, quality, rivals, scale
 
 SUITES = {
     suite.__name__: suite
@@ -24,6 +24,13 @@ SUITES = {
         auto.auto_tasks,
         auto.auto_sizes,
         auto.auto_scores,
+        evidence.false_evidence,
+        evidence.forecasts,
+        evidence.side_sizes,
+        evidence.new_sources,
+        rivals.rival_als,
+        rivals.rival_gcn,
+        rivals.rival_embeddings,
         quality.auto_ctd,
         quality.auto_gowalla,
         quality.auto_wang,
@@ -31,7 +38,8 @@ SUITES = {
         quality.auto_unseen,
         every_method.methods,
         every_method.method_commands,
-        every_method.interfaces,
+        interfaces.commands,
+        interfaces.options,
         scale.cluster,
         scale.one_command,
         scale.cluster_methods,

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import dlinkpred
 from benchmarks import data
+from benchmarks.timing import with_cpu_seconds
 
 _UNIPARTITE = {"astroph", "hub", "crumbs", "pb"}
 _SINGLE_METHODS = "l3", "ra", "pa"
@@ -28,8 +29,14 @@ def _run_tool(name, *words):
 
 def auto_tasks():
     for folder in sorted(filter(Path.is_dir, data.shared("data/tasks").iterdir())):
+        started = time.perf_counter()
         _, measure, figure = _run_tool("judge", folder.name).splitlines()[-1].split()
-        yield {"task": folder.name, "measure": measure, "auto": float(figure)}
+        yield {
+            "task": folder.name,
+            "measure": measure,
+            "auto": float(figure),
+            "s": time.perf_counter() - started,
+        }
 
 
 class Task:
@@ -51,8 +58,7 @@ class Task:
 
     def recall(self, model):
         found = model.top_k(20, nodes=self.both_ways.source.unique().tolist()).to_pandas()
-        found = self.both_ways.merge(found, how="left")
-        return found.score.notna().groupby(found.source).mean().mean()
+        return data.recall(found, self.both_ways)
 
     def precision(self, pairs):
         return len(pairs.merge(self.both_ways)) / len(self.hidden)
@@ -62,16 +68,11 @@ def _swapped(pairs):
     return pairs.rename(columns={"source": "target", "target": "source"})
 
 
-def _with_cpu_seconds(work, *arguments):
-    started = time.process_time()
-    return work(*arguments), time.process_time() - started
-
-
 def sizes(*shapes, methods=_SINGLE_METHODS):
     for shape in shapes:
         task = Task(shape)
-        model, seconds = _with_cpu_seconds(dlinkpred.Auto().fit, task.network)
-        seconds += _with_cpu_seconds(model.top_k, 20)[1]
+        model, seconds = with_cpu_seconds(dlinkpred.Auto().fit, task.network)
+        seconds += with_cpu_seconds(model.top_k, 20)[1]
         row = {"network": shape, "links": task.network.n_links, "recall at 20": task.recall(model)}
         singles = {name: task.recall(dlinkpred.method(name).fit(task.network)) for name in methods}
         best = max(singles, key=singles.get)
@@ -91,7 +92,7 @@ def auto_sizes():
 
 def auto_scores():
     """Whether pairs that score about p are links about that often, and whether known links score alike."""
-    for shape in ("copies ctd 1", "copies pb 1", "wide 50000"):
+    for shape in ("copies ctd 1", "copies gowalla 1", "copies pb 1", "wide 50000"):
         task = Task(shape)
         model = dlinkpred.Auto().fit(task.network)
         yield {"network": shape} | calibration(model, task.both_ways)

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -40,6 +41,17 @@ def file_of(name):
 def network(name):
     path, kind = file_of(name)
     return dlinkpred.read(path, kind=kind)
+
+
+def task_rows(task, part):
+    texts = dict.fromkeys(("source", "target", "node"), str)
+    return pd.read_csv(shared(f"data/tasks/{task}/{part}.tsv.gz"), sep="\t", dtype=texts)
+
+
+def recall(found, hidden):
+    """The share of a source's hidden links that were found, as a mean over the sources."""
+    hits = hidden.merge(found[["source", "target"]].assign(hit=1.0), how="left").fillna({"hit": 0})
+    return hits.groupby("source").hit.mean().mean()
 
 
 def matrix(of):

@@ -1,4 +1,4 @@
-"""Every method and command on a small, a middle and a large network that no default was tuned on."""
+"""Every method on a small, a middle and a large network that no default was tuned on."""
 
 import functools
 import warnings
@@ -8,7 +8,7 @@ import numpy as np
 import dlinkpred
 from benchmarks import data, peers
 from benchmarks.method_peers import peer_of
-from benchmarks.timing import best_of, command, peer_seconds, seconds, small_cluster, timed
+from benchmarks.timing import command, peer_seconds, small_cluster, timed
 from dlinkpred.engine.lazy import literal
 from dlinkpred.metrics.measure import measure
 from dlinkpred.metrics.splits import split
@@ -91,49 +91,3 @@ def method_commands():
                 except RuntimeError as error:
                     assert "on one worker" in str(error)
                     yield row | {"cluster, s": "refused"}
-
-
-def _jobs(name):
-    """Each command's words, and the same as a call."""
-    path, kind = data.file_of(name)
-    store, model, out = (str(data.SCRATCH / place) for place in ("store", "model", "out.parquet"))
-    network = data.network(name)
-    pair = network.sources.texts[0].as_py(), network.targets.texts[1].as_py()
-    fit = {"method": "mf-nss", "parameters": ["epochs=10"]}
-    words = "--method", "mf-nss", "--set", "epochs=10"
-    job = data.SCRATCH / "job.toml"
-    job.write_text(f"command = 'evaluate'\ninput = '{store}'\nmethod = ['l3', 'pa']\nrepeats = 2\n")
-    return [
-        (("ingest", path, "--kind", kind, "-o", store), lambda: dlinkpred.ingest(path, store, kind=kind)),
-        (("stats", store), lambda: dlinkpred.stats(store)),
-        (("concepts", store, "--count"), lambda: dlinkpred.concepts(store).count),
-        (
-            ("predict", store, *words, "-o", out, "--save-model", model),
-            lambda: dlinkpred.predict(store, out, save_model=model, **fit),
-        ),
-        (("score", model, "-o", out), lambda: dlinkpred.score(model, out)),
-        (("explain", model, *pair), lambda: dlinkpred.explain(model, *pair)),
-        (
-            ("evaluate", store, "--method", "l3", "--repeats", "2"),
-            lambda: dlinkpred.evaluate(store, "l3", repeats=2),
-        ),
-        (("run", job), lambda: dlinkpred.run(job)),
-    ]
-
-
-def interfaces():
-    """The same jobs on two cores: through the API, the command line, and the command line with a cluster."""
-    with small_cluster() as (address, _):
-        for name in ("gpcr", "sider", "astroph"):
-            for words, call in _jobs(name):
-                api, embedded = seconds(call, threads=2), command(*words)
-                clustered = min(command(*words, "--scheduler", address) for _ in range(2))
-                row = {
-                    "network": name,
-                    "command": words[0],
-                    "API, s": api,
-                    "command line, s": embedded.seconds,
-                }
-                yield row | {"MB": embedded.megabytes, "cluster, s": clustered.seconds}
-    listed = best_of(3, command, "methods")
-    yield {"command": "methods", "command line, s": listed.seconds, "MB": listed.megabytes}

@@ -30,8 +30,8 @@ def surprise_fit(links, ratio, factors, epochs, **settings):
     return lambda: surprise.SVD(n_factors=factors, n_epochs=epochs, **settings).fit(data)
 
 
-def implicit_als(factors, **settings):
-    return AlternatingLeastSquares(factors=factors, num_threads=1, random_state=0, **settings)
+def implicit_als(factors, threads=1, **settings):
+    return AlternatingLeastSquares(factors=factors, num_threads=threads, random_state=0, **settings)
 
 
 def for_implicit(links):

@@ -44,6 +44,11 @@ def timed(work, threads=1):
     return result, elapsed if elapsed > _PATIENCE else min(elapsed, seconds(work, threads, warm=False))
 
 
+def with_cpu_seconds(work, *arguments, **options):
+    started = time.process_time()
+    return work(*arguments, **options), time.process_time() - started
+
+
 def peak_megabytes(pid):
     with contextlib.suppress(OSError, IndexError):
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) >> 10

@@ -6,7 +6,7 @@ from dlinkpred.kernels.quadratic import HIDDEN_UNITS
 from dlinkpred.predictors.auto.logistic import Regression
 from dlinkpred.scoring.auto.ranker import Perceptron
 
-_EPOCHS, _BATCH = 10, 512
+_EPOCHS, _BATCH = 14, 512
 _LEARNING_RATE, _DECAY = 0.005, 0.1
 _LINKS_PER_FEATURE = 25
 """With this many hidden links, half of the correction is trusted."""

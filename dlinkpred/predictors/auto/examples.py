@@ -14,7 +14,7 @@ from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.keys import to_keys
 from dlinkpred.graph.network import Network
 from dlinkpred.kernels.hashing import pair_noise
-from dlinkpred.predictors.auto.folds import HIDDEN_ENTRIES, HIDDEN_SHARE, Folds
+from dlinkpred.predictors.auto.folds import HIDDEN_SHARE, Folds
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
 from dlinkpred.scoring.auto.layers import frozen, values_of, with_values
@@ -25,6 +25,7 @@ from dlinkpred.scoring.auto.searching import neighbourhoods_of, task_count
 GROUPS = 4
 """Pairs are dealt into groups, so that a ranker can be checked on a group that it has not seen."""
 NEGATIVES_PER_LINK, _FEWEST_NEGATIVES = 6, 80_000
+_MOST_HIDDEN_ENTRIES = 80_000
 _FEWEST_ROWS, _ROWS_FOR_BASE_RATE = 256, 128
 _MOST_PARTS, _OTHER_PAIRS = 8, 10_000
 _PERIODS_CHECKED = 2
@@ -188,7 +189,7 @@ def _collect_examples(
 
 def _fold_examples(network: Network, folds: Folds, budget: Budget, number: int) -> list[Lazy[Examples]]:
     training, hidden = folds.split(network, number)
-    share = min(1.0, HIDDEN_ENTRIES / (folds.count * HIDDEN_SHARE * network.n_entries))
+    share = min(1.0, _MOST_HIDDEN_ENTRIES / (folds.count * HIDDEN_SHARE * network.n_entries))
     around, whole, parts = (
         neighbourhoods_of(training, budget),
         hidden.whole(),

@@ -16,7 +16,7 @@ from dlinkpred.metrics import splits
 MOST_FOLDS = 10
 HIDDEN_SHARE = 1 / MOST_FOLDS
 HIDDEN_ENTRIES = 40_000
-"""In all folds together. More examples than this teach the ranker little."""
+"""In all folds together. More examples than this are not worth another fold."""
 MOST_PERIODS = 5
 _FEWEST_EARLIER = 0.2
 """A period is a fold only if this share of the links came before it."""

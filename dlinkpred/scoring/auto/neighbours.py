@@ -25,9 +25,9 @@ from dlinkpred.scoring.auto.layers import (
 
 FILLED_TO = 24
 """A list with fewer nodes looks further."""
-HUB_WINDOW = 256
+HUB_WINDOW = 512
 """A search follows this many links of a hub."""
-LARGEST_VOTER, LARGEST_VOTER_PER_LINK = 512, 32
+LARGEST_VOTER, LARGEST_VOTER_PER_LINK = 1024, 32
 """A node with far more links than the one that asks says little about it, and costs much."""
 DIFFUSIONS = 2
 RIDGES = frozen(np.array([[30, 100, 5, 10], [1, 1, 0.5, 10], [-np.inf, -np.inf, 0, -np.inf]]), np.float32)

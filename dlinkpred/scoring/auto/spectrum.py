@@ -14,7 +14,7 @@ from dlinkpred.scoring.auto.layers import Layer, frozen
 
 BANDS = 1 / 16, 1 / 4, 1 / 2, 1
 """Features are taken at these shares of the rank."""
-ITERATIONS = 4
+ITERATIONS = 7
 SHARPNESS = 4
 DAMPING = 0.1
 """Of the mean degree, added to each. Else the leading vectors are those of tiny components."""
