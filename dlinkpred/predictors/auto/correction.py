@@ -4,7 +4,7 @@ import numpy as np
 
 from dlinkpred.kernels.quadratic import HIDDEN_UNITS
 from dlinkpred.predictors.auto.logistic import Regression
-from dlinkpred.scoring.auto.ranker import Perceptron
+from dlinkpred.scoring.auto.ranker import Perceptron, bounded
 
 _EPOCHS, _BATCH = 14, 512
 _LEARNING_RATE, _DECAY = 0.005, 0.1
@@ -40,7 +40,8 @@ def fit_correction(
     for number, batch in enumerate(np.searchsorted(sums, random.random((steps, _BATCH)) * sums[-1]), 1):
         inputs = standard.take(batch, axis=0)
         hidden = np.maximum(inputs @ weights.values + biases.values, 0)
-        errors = regression.errors(log_odds[batch] + hidden @ outputs.values, batch) / shares[batch]
+        corrections, slopes = bounded(hidden @ outputs.values)
+        errors = regression.errors(log_odds[batch] + corrections, batch) * slopes / shares[batch]
         passed_back = np.outer(errors, outputs.values) * (hidden > 0)
         rate = _LEARNING_RATE * min(1, 2 * (1 - (number - 1) / steps))
         weights.step(inputs.T @ passed_back, number, rate)

@@ -11,6 +11,14 @@ from dlinkpred.scoring.auto.layers import frozen
 from dlinkpred.scoring.ranker import BASE_RATE
 
 KNOTS = np.array([-100.0, -5, -3, -1.5, 0, 100])
+LARGEST_CORRECTION = 0.4
+"""In log-odds. A neural network can be far off on pairs that are unlike its examples."""
+
+
+def bounded(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Squeezed to less than `LARGEST_CORRECTION` in size, and the slopes of that."""
+    factors = 1 / np.sqrt(1 + np.square(values / LARGEST_CORRECTION))
+    return values * factors, factors * factors * factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +31,12 @@ class Perceptron(Bundle, tag="perceptron"):
 
     def __call__(self, compressed: np.ndarray) -> np.ndarray:
         arrays = (frozen(array, np.float32) for array in (self.weights, self.biases, self.outputs))
-        return np.asarray(perceive(compressed, *arrays))
+        return bounded(perceive(compressed, *arrays))[0]
 
     def slopes(self, compressed: np.ndarray) -> np.ndarray:
-        is_active = compressed[:, : len(self.weights)] @ self.weights + self.biases > 0
-        return np.asarray((is_active * self.outputs) @ self.weights.T)
+        hidden = np.maximum(compressed[:, : len(self.weights)] @ self.weights + self.biases, 0)
+        steepness = bounded(hidden @ self.outputs)[1]
+        return np.asarray(((hidden > 0) * np.outer(steepness, self.outputs)) @ self.weights.T)
 
 
 @dataclass(frozen=True, eq=False)
