@@ -1,8 +1,5 @@
 """`auto` on the shared tasks, on made-up networks of awkward shapes and sizes, and what its scores mean."""
 
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -19,18 +16,10 @@ _SINGLE_METHODS = "l3", "ra", "pa"
 _SCORE_BINS = [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
 
 
-def _run_tool(name, *words):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = [sys.executable, data.shared(f"tools/{name}.py"), *words]
-    return subprocess.run(
-        command, env=os.environ | {"PATH": path}, check=True, capture_output=True, text=True
-    ).stdout
-
-
 def auto_tasks():
     for folder in sorted(filter(Path.is_dir, data.shared("data/tasks").iterdir())):
         started = time.perf_counter()
-        _, measure, figure = _run_tool("judge", folder.name).splitlines()[-1].split()
+        _, measure, figure = data.run_tool("judge", folder.name).splitlines()[-1].split()
         yield {
             "task": folder.name,
             "measure": measure,
@@ -43,9 +32,7 @@ class Task:
     """A made-up network, with the hidden links whose nodes it has."""
 
     def __init__(self, shape):
-        folder = data.SCRATCH / shape.replace(" ", "-")
-        if not (folder / "test.parquet").exists():
-            _run_tool("make_task", folder, *shape.split())
+        folder = data.made_up_task(shape)
         self.kind = "unipartite" if _UNIPARTITE & set(shape.split()) else "bipartite"
         self.file = folder / "train.parquet"
         self.network = dlinkpred.read(self.file, kind=self.kind)

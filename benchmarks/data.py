@@ -3,6 +3,7 @@
 import csv
 import functools
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -41,6 +42,22 @@ def file_of(name):
 def network(name):
     path, kind = file_of(name)
     return dlinkpred.read(path, kind=kind)
+
+
+def run_tool(name, *words):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = [sys.executable, shared(f"tools/{name}.py"), *words]
+    return subprocess.run(
+        command, env=os.environ | {"PATH": path}, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def made_up_task(shape):
+    """A folder with train.parquet and test.parquet."""
+    folder = SCRATCH / shape.replace(" ", "-")
+    if not (folder / "test.parquet").exists():
+        run_tool("make_task", folder, *shape.split())
+    return folder
 
 
 def task_rows(task, part):

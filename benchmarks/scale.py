@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -76,27 +77,25 @@ def cluster():
                 yield _row(links, step, "cluster", command(*words, "--scheduler", address), workers_peak())
 
 
+def _measured(links, *words):
+    """From a file of planted communities to the top 20 of all sources."""
+    folder = data.made_up_task(f"communities {links}")
+    row = measure_job("predict", folder / "train.parquet", *words, "-o", f"{_OUT}/")
+    hidden = pd.read_parquet(folder / "test.parquet")
+    found = pd.read_parquet(_OUT, filters=[("source", "in", hidden.source.unique().tolist())])
+    return {"links": f"{links:,}", "recall at 20": data.recall(found, hidden)} | row
+
+
 def cluster_methods():
-    command(*_steps(10_000_000)["ingest"])
-    for method in ("auto", "nmf-a2", "l3"):
-        with small_cluster() as (address, workers_peak):
-            usage = command(
-                "predict",
-                _STORE,
-                "--method",
-                method,
-                "--for",
-                _SOURCES,
-                "-o",
-                f"{_OUT}/",
-                "--scheduler",
-                address,
-            )
-            yield _row(10_000_000, f"{method}, top 20 of 100,000", "cluster", usage, workers_peak())
+    """With default settings."""
+    for method in ("l3", "mf-nss", "nmf-a2"):
+        command(
+            "predict", data.power_law(200_000), "--method", method, "-o", f"{_OUT}/"
+        )  # compiles its kernels
+        yield {"method": method} | _measured(3_000_000, "--method", method)
 
 
 def spreading():
-    """`auto`, from a file to the top 20 of all sources."""
     command("predict", data.power_law(200_000), "-o", f"{_OUT}/")  # compiles the kernels
     for links in (3_000_000, 30_000_000):
-        yield {"links": f"{links:,}"} | measure_job("predict", data.power_law(links), "-o", f"{_OUT}/")
+        yield _measured(links)

@@ -13,7 +13,6 @@ lazy from scipy.sparse import coo_array, csgraph
 from dlinkpred.engine.execution import persist
 from dlinkpred.engine.lazy import Lazy, literal, task
 from dlinkpred.errors import InputError, option
-from dlinkpred.graph import pruning
 from dlinkpred.graph.blocks import Block, Graph
 from dlinkpred.graph.ids import Ids
 from dlinkpred.graph.keys import both_ways
@@ -34,12 +33,6 @@ class Split(NamedTuple):
     That includes known absent links. A caller that measures against those must take them out.
     """
     test: Links
-
-    def on_linked_nodes(self) -> Split:
-        """Without the nodes that have no training link, and so without their test links."""
-        training = pruning.linked_nodes_only(self.training)
-        test = pruning.with_nodes(self.training.with_links(self.test), training.sources, training.targets)
-        return Split(training, test.links)
 
 
 def _hide(network: Network, hidden: Links) -> Split:

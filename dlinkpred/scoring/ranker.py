@@ -1,4 +1,4 @@
-"""Learned log-odds of a link: a linear model of compressed features, and boosted trees on what it misses."""
+"""The ranker in `auto` models of format 1: a linear model, and boosted trees on what it misses."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ lazy import lightgbm
 
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.engine.openmp import require_lightgbm
-from dlinkpred.kernels.trees import MOST_LEAVES, add_trees
+from dlinkpred.kernels.trees import add_trees
 
 type Columns = list[tuple[str, np.ndarray]]
 """Features, each under the name that users see; several may share one."""
@@ -44,29 +44,6 @@ class Trees(Bundle, tag="trees"):
     thresholds: np.ndarray
     masks: np.ndarray
     leaves: np.ndarray
-
-    @staticmethod
-    def of(booster: Any) -> Trees:
-        roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-        shape = len(roots), MOST_LEAVES - 1
-        features, limits, masks = np.zeros(shape, np.int64), np.zeros(shape), np.full(shape, -1)
-        leaves = np.zeros((len(roots), MOST_LEAVES), np.float32)
-
-        def lay_out(tree: int, node: dict[str, Any], first: int) -> int:
-            """Number the leaves below `node` from `first`; returns the next number."""
-            if "leaf_value" in node:
-                leaves[tree, first] = node["leaf_value"]
-                return first + 1
-            middle, split = lay_out(tree, node["left_child"], first), (tree, node["split_index"])
-            features[split], limits[split] = node["split_feature"], node["threshold"]
-            masks[split] = ~((1 << middle) - (1 << first))
-            return lay_out(tree, node["right_child"], middle)
-
-        for tree, root in enumerate(roots):
-            lay_out(tree, root, 0)
-        rounded = limits.astype(np.float32)
-        thresholds = np.where(rounded > limits, np.nextafter(rounded, np.float32(-np.inf)), rounded)
-        return Trees(booster.model_to_string(), features, thresholds, masks.astype(np.int32), leaves)
 
     def add_to(self, log_odds: np.ndarray, inputs: np.ndarray) -> None:
         add_trees(inputs, self.features, self.thresholds, self.masks, self.leaves, log_odds)

@@ -1,11 +1,10 @@
-import lightgbm
 import networkx as nx
 import numpy as np
 import pytest
 
 import dlinkpred
 from dlinkpred.metrics.splits import split
-from dlinkpred.scoring.ranker import BASE_RATE, Trees
+from dlinkpred.scoring.ranker import BASE_RATE
 
 
 @pytest.fixture(scope="module")
@@ -89,21 +88,3 @@ def test_it_beats_single_methods_on_a_real_network(shared):
     )
     precision = {row["method"]: row["precision"] for row in found.summary()}
     assert precision.pop("auto") > max(precision.values())
-
-
-def test_the_tree_kernel_equals_lightgbm():
-    random = np.random.default_rng(0)
-    inputs = random.standard_normal((5, 3000)).round(1).astype(np.float32)
-    settings = {
-        "objective": "binary",
-        "num_leaves": 32,
-        "min_data_in_leaf": 3,
-        "num_threads": 1,
-        "verbose": -1,
-    }
-    booster = lightgbm.train(
-        settings, lightgbm.Dataset(inputs.T, inputs[0] * inputs[1] > random.random(3000)), 20
-    )
-    found = np.zeros(3000, np.float32)
-    Trees.of(booster).add_to(found, inputs)
-    assert found == pytest.approx(booster.predict(inputs.T, raw_score=True), abs=1e-5)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from dlinkpred.kernels.quadratic import compress
+from dlinkpred.predictors.auto.correction import fit_correction
 from dlinkpred.predictors.auto.logistic import Regression
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import Layer, frozen, push, transposed
 from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.neighbours import RIDGES, Similarity
+from dlinkpred.scoring.auto.ranker import LARGEST_CORRECTION, Perceptron
 from dlinkpred.scoring.auto.spectrum import damped_degrees, decompose
 from dlinkpred.scoring.auto.terms import Overlap, Pairs, Vote
 from tests.networks import block_of, connected_matrix
@@ -81,6 +83,17 @@ def test_a_list_holds_the_nodes_of_the_largest_cosine_with_the_weights_of_two_sw
         np.testing.assert_allclose(dense_weights(lists)[0, node, listed], weights, atol=0.02 * weights.max())
 
 
+def test_traits_are_sums_over_the_list():
+    matrix = connected_matrix("unipartite", 30, 30, 0.2, 1) | np.eye(30, dtype=bool)
+    block = block_of(matrix)
+    lists = Similarity(Layer("links", block, block)).lists(np.arange(30), BUDGET)
+    weights, degrees = dense_weights(lists), matrix.sum(axis=1)
+    likeness = ((matrix * 1.0) @ matrix.T) ** 4 / np.outer(degrees, degrees) ** 2 * (weights[6] > 0)
+    expected = [*(weights[[1, 2, 4]] @ degrees / degrees), likeness.sum(axis=1), likeness.max(axis=1)]
+    expected.append((weights[4] * matrix).sum(axis=1))
+    np.testing.assert_allclose(lists.traits.T, expected, atol=0.02)
+
+
 def test_votes_are_products_of_the_lists_and_the_links():
     matrix = weighted_matrix(25, 35, 4)
     layer = layer_of("links", matrix)
@@ -130,3 +143,27 @@ def test_the_regression_finds_the_weights_behind_labels_of_which_half_are_missin
     labels = random.random(60_000) < 0.5 / (1 + np.exp(-(inputs @ true.T * contexts).sum(axis=1)))
     regression = Regression(inputs, contexts, labels, np.ones(60_000, "f4"), 0.5, np.zeros((2, 3)))
     np.testing.assert_allclose(regression.fit(np.ones((2, 3)), regression.prior), true, atol=0.12)
+
+
+def test_the_perceptron_and_its_slopes_equal_dense_arithmetic():
+    random = np.random.default_rng(0)
+    weights, biases, outputs = (random.normal(0, 0.2, shape).astype("f4") for shape in ((5, 32), 32, 32))
+    inputs, perceptron = random.standard_normal((50, 16)).astype("f4"), Perceptron(weights, biases, outputs)
+
+    def expected(values):
+        sums = np.maximum(values[:, :5] @ weights + biases, 0) @ outputs
+        return LARGEST_CORRECTION * np.sin(np.arctan(sums / LARGEST_CORRECTION))
+
+    np.testing.assert_allclose(perceptron(inputs), expected(inputs), atol=1e-6)
+    slopes = [(expected(inputs + step) - expected(inputs - step)) / 2e-7 for step in 1e-7 * np.eye(16)[:5]]
+    np.testing.assert_allclose(perceptron.slopes(inputs).T, slopes, atol=1e-4)
+
+
+def test_the_correction_learns_a_product_that_no_line_can():
+    random = np.random.default_rng(0)
+    standard, ones = random.standard_normal((40_000, 2)).astype("f4"), np.ones(40_000, "f4")
+    true = 0.3 * np.tanh(standard[:, 0] * standard[:, 1])
+    labels = random.random(40_000) < 1 / (1 + np.exp(-true))
+    regression = Regression(standard, ones[:, None], labels, ones, 1.0, np.zeros((1, 2)))
+    correction = fit_correction(regression, 0 * ones, standard, np.full(2, 5.0), np.full(2, 3.0))
+    assert np.corrcoef(correction(3 * standard + 5), true)[0, 1] > 0.9

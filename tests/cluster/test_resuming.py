@@ -54,6 +54,16 @@ def test_the_client_is_killed(cluster, network, undisturbed, workdir, trap, read
     assert ran["train_cell"] == epochs * CELLS
 
 
+def test_auto_keeps_its_ranker(cluster, network, workdir):
+    output = workdir.with_name("out.csv")
+    expected = written(output, "predict", network, "--threads", 1)
+    output.unlink()
+    job = ["predict", network, "-o", output, "--workdir", workdir]
+    ran = kill_and_run_again(cluster, job, ("score_candidates", 1))
+    assert output.read_bytes() == expected
+    assert ran["load_checkpoint"] and not ran["learn_from_fold"] and not ran["learn"]
+
+
 def test_finished_replicas_are_kept(cluster, network, workdir):
     job, output = ["predict", network, *NMF], workdir.with_name("out.csv")
     expected = written(output, *job, "--threads", 1)

@@ -36,6 +36,16 @@ def test_a_worker_is_killed(cluster, in_pieces, job, undisturbed, stage):
     assert job[-1].read_bytes() == undisturbed
 
 
+@pytest.mark.parametrize("name", ["learn_from_fold", "score_candidates"])
+def test_a_worker_is_killed_during_auto(cluster, network, tmp_path, name):
+    expected = jobs.written(tmp_path / "one.csv", "predict", network, "--threads", 1)
+    with cluster.trap(name, 1, "die") as trap:
+        assert (
+            jobs.written(tmp_path / "two.csv", "predict", network, "--scheduler", cluster.address) == expected
+        )
+        assert trap.has_sprung()
+
+
 def test_a_worker_is_killed_while_it_writes(cluster, in_pieces, network, tmp_path):
     jobs.run("predict", network, *NMF, "-o", tmp_path / "one.parquet", "--threads", 1)
     with cluster.trap("write_part", 3, "die") as trap:

@@ -76,18 +76,6 @@ def test_the_latest(network):
     assert rows_of(training.history) == [row for row in rows_of(network.history) if row[2] < cutoff]
 
 
-def test_on_linked_nodes(network):
-    split = splits.hide_latest(network, 2)
-    known = dense(split.training.links)
-    sources, targets = known.any(1), known.any(0)
-    if network.same_nodes:
-        sources = targets = sources | targets
-    pruned = split.on_linked_nodes()
-    assert not sources.all()
-    for whole, part in (split.test, pruned.test), (split.training.links, pruned.training.links):
-        assert np.array_equal(dense(whole)[sources][:, targets], dense(part))
-
-
 def test_each_sources_last(network):
     links = [row for link in by_noise(network, 5) for row in link]
     last = set()
