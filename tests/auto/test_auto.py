@@ -45,6 +45,13 @@ def test_a_node_without_links_is_scored_by_the_other_nodes_degree():
     assert ranked["target"].to_pylist() == [33, 0]
 
 
+def test_a_node_without_links_misses_as_many_as_the_average_node():
+    links = np.random.default_rng(0).random((301, 200)) < 0.02
+    links[300] = False
+    scores = dlinkpred.Auto().fit(dlinkpred.read(links, kind="bipartite")).top_k(200, nodes=[300])["score"]
+    assert scores.to_numpy().sum() == pytest.approx(links.sum() / links.any(axis=1).sum() / 9, rel=0.1)
+
+
 @pytest.mark.parametrize("place", [0, -1], ids=["candidate", "other"])
 def test_contributions_add_up_to_the_log_odds(model, place):
     row = model.top_k(1000, nodes=["0"]).to_pylist()[place]

@@ -13,7 +13,7 @@ from dlinkpred.graph.network import Network
 from dlinkpred.predictors.auto.calibration import match_total
 from dlinkpred.predictors.auto.learning import Learned
 from dlinkpred.scoring.auto.fitted import Neighbourhoods, chances_of
-from dlinkpred.scoring.auto.layers import best_of_each_row, with_values
+from dlinkpred.scoring.auto.layers import best_of_each_row, values_of, with_values
 from dlinkpred.scoring.auto.model import SharedModel, StoredScores, stored_block
 from dlinkpred.scoring.auto.ranker import QuadraticRanker
 from dlinkpred.scoring.auto.searching import task_count
@@ -23,19 +23,45 @@ _STORED, _STORED_PER_LINK = 24, 0.5
 """More than the 20 of the default ranking, which so reads nothing else."""
 
 
+def _sure_counts(around: Neighbourhoods, rows: np.ndarray) -> np.ndarray:
+    """How many of a row's best pairs are sure to be stored ones."""
+    counts = _STORED + _STORED_PER_LINK * around.plan.rows.degrees[rows]
+    if otherwise := around.evidence.linked_otherwise:  # most rankings skip these pairs
+        counts += otherwise.take(rows).degrees()
+    return np.asarray(counts, np.int64)
+
+
+def _row_ceilings(around: Neighbourhoods, part: StoredScores) -> np.ndarray:
+    """Just under the last of each row's sure pairs; zero if it has too few."""
+    counts = _sure_counts(around, np.arange(part.scores.first, part.scores.stop))
+    sure = best_of_each_row(part.scores, counts)
+    lowest, is_filled = np.zeros(sure.height, np.float32), sure.degrees() > 0
+    lowest[is_filled] = np.minimum.reduceat(values_of(sure), sure.indptr[:-1][is_filled])
+    return np.asarray(lowest * (sure.degrees() >= _STORED) * np.float32(0.999))
+
+
+def _join_ceilings(parts: list[np.ndarray]) -> np.ndarray:
+    """A row with too few pairs gets the highest, so that blank nodes stay below the top of the whole list."""
+    ceilings = np.concatenate(parts)
+    return np.where(ceilings > 0, ceilings, ceilings.max() or np.float32(1))
+
+
+def ceilings_of(around: Lazy[Neighbourhoods], parts: list[Lazy[StoredScores]]) -> Lazy[np.ndarray]:
+    return task(_join_ceilings, [task(_row_ceilings, around, part) for part in parts])
+
+
 def score_candidates(
     around: Neighbourhoods, ranker: QuadraticRanker, first: int, stop: int, rows: np.ndarray | None = None
 ) -> StoredScores:
     """The best of each row from `first` to `stop`; or only of some of these rows, and none of the others."""
-    plan, lookup, otherwise = around.plan, around.lookup(), around.evidence.linked_otherwise
+    plan, lookup = around.plan, around.lookup()
     sizes, blocks = np.zeros(stop - first, np.int64), []
     for some in plan.batches(np.arange(first, stop) if rows is None else rows):
         candidates = plan.candidates(some, lookup)
         scored = with_values(candidates, chances_of(plan, ranker, some, candidates, lookup))
-        counts = np.maximum(_STORED + _STORED_PER_LINK * plan.rows.degrees[some], plan.budget.small_share)
-        if otherwise:  # most rankings skip these pairs
-            counts += otherwise.take(some).degrees()
-        blocks.append(best_of_each_row(scored, counts.astype(np.int64)))
+        blocks.append(
+            best_of_each_row(scored, np.maximum(_sure_counts(around, some), plan.budget.small_share))
+        )
         sizes[some - first] = blocks[-1].degrees()
     indices, scores = (
         np.concatenate(arrays) for arrays in zip(*((block.indices, block.weight) for block in blocks))
@@ -54,9 +80,9 @@ def _both_ends(part: StoredScores, mirrored: Block) -> StoredScores:
 
 
 def _share_model(
-    around: Neighbourhoods, ranker: QuadraticRanker, learned: Learned, ceilings: list[np.ndarray]
+    around: Neighbourhoods, ranker: QuadraticRanker, learned: Learned, ceilings: np.ndarray
 ) -> SharedModel:
-    return SharedModel(around, ranker, learned.base_rate, np.concatenate(ceilings))
+    return SharedModel(around, ranker, learned.base_rate, ceilings)
 
 
 def assemble(network: Network, around: Lazy[Neighbourhoods], learned: Lazy[Learned], stage: Stage) -> Scores:
@@ -68,9 +94,7 @@ def assemble(network: Network, around: Lazy[Neighbourhoods], learned: Lazy[Learn
     parts = [stage.keep(number, task(score_candidates, around, ranker, *span)) for number, span in spans]
     persist([around, ranker], "finding similar nodes")
     persist(parts, "scoring candidates")
-    shared = task(
-        _share_model, around, ranker, learned, [task(StoredScores.ceilings, part) for part in parts]
-    )
+    shared = task(_share_model, around, ranker, learned, ceilings_of(around, parts))
     if network.symmetric:
         stored = Links(bounds, network.shape[1], [task(stored_block, part) for part in parts])
         parts = [task(_both_ends, *pair) for pair in zip(parts, stored.transposed(bounds).blocks)]

@@ -8,7 +8,7 @@ import numpy as np
 from dlinkpred.engine.lazy import task
 from dlinkpred.errors import InputError
 from dlinkpred.graph.network import Network
-from dlinkpred.predictors.auto.assembly import score_candidates
+from dlinkpred.predictors.auto.assembly import ceilings_of, score_candidates
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.evidence import Evidence
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
@@ -44,8 +44,8 @@ def _score_rows(shared: SharedModel, rows: np.ndarray, first: int, stop: int) ->
     return score_candidates(shared.neighbourhoods, shared.ranker, first, stop, rows)
 
 
-def _with_ceilings(shared: SharedModel, parts: list[StoredScores]) -> SharedModel:
-    return dataclasses.replace(shared, ceilings=np.concatenate([part.ceilings() for part in parts]))
+def _with_ceilings(shared: SharedModel, ceilings: np.ndarray) -> SharedModel:
+    return dataclasses.replace(shared, ceilings=ceilings)
 
 
 def extend_scores(scores: Scores, network: Network, rows: np.ndarray) -> Scores:
@@ -55,4 +55,5 @@ def extend_scores(scores: Scores, network: Network, rows: np.ndarray) -> Scores:
     runs = np.array_split(rows, 1 + len(rows) // _ROWS_A_TASK)
     bounds = [0, *(int(run[0]) for run in runs[1:]), network.shape[0]]
     parts = [task(_score_rows, shared, run, *span) for run, span in zip(runs, itertools.pairwise(bounds))]
-    return Scores(bounds, parts, task(_with_ceilings, shared, parts))
+    ceilings = ceilings_of(task(getattr, shared, "neighbourhoods"), parts)
+    return Scores(bounds, parts, task(_with_ceilings, shared, ceilings))

@@ -51,9 +51,11 @@ class Chances:
         return np.split(np.arange(len(rows)), np.cumsum(sizes)[:-1]) if len(rows) else []
 
     def by_popularity(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            self._base_rate * (self.plan.rows.popularity[rows] * self.plan.columns.popularity[columns])
+        plan = self.plan
+        rates = np.maximum(
+            np.maximum(self._base_rate, plan.blank_rates[0][rows]), plan.blank_rates[1][columns]
         )
+        return np.asarray(rates * (plan.rows.popularity[rows] * plan.columns.popularity[columns]))
 
     def _capped(self, rows: np.ndarray, columns: np.ndarray, chances: np.ndarray) -> np.ndarray:
         ceilings = self._ceilings[columns if self.plan.is_flipped else rows]

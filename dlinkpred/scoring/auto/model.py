@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from dlinkpred.engine.lazy import task
 from dlinkpred.graph.blocks import Block
 from dlinkpred.graph.links import Links, block_bounds
 from dlinkpred.graph.network import Network
 from dlinkpred.scoring.auto.evidence import Evidence
 from dlinkpred.scoring.auto.fitted import Fitted
-from dlinkpred.scoring.auto.layers import values_of
 from dlinkpred.scoring.auto.scorer import AutoScorer
 from dlinkpred.scoring.auto.searching import flip, source_lists
 from dlinkpred.scoring.scorer import Scorer
@@ -44,13 +41,6 @@ class StoredScores(Partition, tag="stored-scores"):
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
         return cls(Block.stack([part.scores for part in parts], parts[0].scores.first, parts[-1].scores.stop))
-
-    def ceilings(self) -> np.ndarray:
-        """Just under each row's lowest score."""
-        block = self.scores
-        ceilings, filled = np.ones(block.height, np.float32), block.degrees() > 0
-        ceilings[filled] = np.minimum.reduceat(values_of(block), block.indptr[:-1][filled])
-        return ceilings * np.float32(0.999)
 
 
 def stored_block(part: StoredScores) -> Block:

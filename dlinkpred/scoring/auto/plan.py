@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,17 @@ from dlinkpred.scoring.auto.terms import SURROUNDINGS, Pairs, Parts, Term, Vote
 DEGREES = "degrees"
 _POPULAR_CANDIDATES, _POPULAR_PER_LINK = 4, 0.5
 _PAIRS_AT_ONCE = 1 << 13
+_MISSING_PER_LINK = 1 / 9
+
+
+class Queue(NamedTuple):
+    """Nodes from the most popular down, and the lower of two equal ones first."""
+
+    nodes: np.ndarray
+    negated_popularity: np.ndarray
+
+    def first_less_popular(self, place: int) -> int:
+        return int(np.searchsorted(self.negated_popularity, self.negated_popularity[place], side="right"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +42,7 @@ class Nodes:
     """Above zero. Where no path joins two nodes, their chance of a link goes by its product."""
     is_linked: np.ndarray
     is_active: np.ndarray
-    """Whether there is any evidence on the node."""
+    """Whether there is any evidence on the node. The others are blank."""
 
     @property
     def degrees(self) -> np.ndarray:
@@ -51,16 +63,20 @@ class Nodes:
         return np.argsort(-self.popularity, kind="stable").astype(np.int32)
 
     @cached_property
-    def _rising_popularity(self) -> np.ndarray:
-        return np.sort(self.popularity)
+    def queues(self) -> list[Queue]:
+        """The active nodes, and the blank ones."""
+        is_active = self.is_active[self.by_popularity]
+        orders = self.by_popularity[is_active], self.by_popularity[~is_active]
+        return [Queue(order, -self.popularity[order]) for order in orders]
 
-    def at_least_as_popular(self, node: int) -> int:
-        """How many nodes are."""
-        return len(self.popularity) - int(np.searchsorted(self._rising_popularity, self.popularity[node]))
+    def blank_rates(self, others: Nodes) -> np.ndarray:
+        """For each unit of two popularities' product, the chance of a blank node's link; zero for others.
 
-    @cached_property
-    def active_by_popularity(self) -> np.ndarray:
-        return self.by_popularity[self.is_active[self.by_popularity]]
+        Nothing is known of it, so it misses as many links as the average node, but at most one.
+        """
+        missed = min(1, _MISSING_PER_LINK * self.degrees.sum(dtype=float) / max(1, self.is_linked.sum()))
+        total = others.popularity[others.is_active].sum(dtype=float) + 1e-9
+        return np.asarray(~self.is_active * missed / (self.popularity * total), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +102,10 @@ class Plan:
             self.budget,
             not self.is_flipped,
         )
+
+    @cached_property
+    def blank_rates(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.rows.blank_rates(self.columns), self.columns.blank_rates(self.rows)
 
     @property
     def column_similarities(self) -> list[Similarity]:
@@ -140,7 +160,7 @@ class Plan:
         return np.split(rows, weighted_bounds(sizes, 1 + int(sizes.sum()) // candidates)[1:-1])
 
     def _popular(self, counts: np.ndarray, skipped: Block) -> Block:
-        order = self.columns.active_by_popularity
+        order = self.columns.queues[0].nodes
         indptr, places = spans(np.zeros_like(counts), np.minimum(counts, len(order)))
         return Block(0, skipped.width, indptr, order[places]).without(skipped)
 

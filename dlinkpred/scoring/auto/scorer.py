@@ -12,6 +12,7 @@ from dlinkpred.kernels.shortlist import NO_COLUMN, Shortlist, offer_listed
 from dlinkpred.scoring.auto.chances import Chances, under
 from dlinkpred.scoring.auto.fitted import Fitted
 from dlinkpred.scoring.auto.layers import frozen, spans, values_of, with_values
+from dlinkpred.scoring.auto.plan import Queue
 from dlinkpred.scoring.auto.searching import flip
 from dlinkpred.scoring.scorer import Scorer
 
@@ -85,33 +86,34 @@ class AutoScorer(Scorer):
             stored = self.stored.take(shortlist.rows[places])
             near = self._chances.near(shortlist.rows[places], stored)
             _offer(shortlist, places, near)
-            self._offer_popular(shortlist, places, stored, near)
+            for queue in self._chances.plan.columns.queues:
+                self._offer_popular(shortlist, places, queue, stored, near)
 
-    def _could_enter(self, shortlist: Shortlist, places: np.ndarray, first: int) -> np.ndarray:
-        """Whether a far column could, from number `first` on in the order of popularity."""
-        columns, rows, bars = self._chances.plan.columns, shortlist.rows[places], shortlist.bars[places]
+    def _could_enter(self, shortlist: Shortlist, places: np.ndarray, queue: Queue, first: int) -> np.ndarray:
+        """Whether a far column could, from place `first` of the queue on."""
+        rows, bars = shortlist.rows[places], shortlist.bars[places]
 
-        def highest(number: int) -> np.ndarray:
-            return under(
-                self._chances.by_popularity(rows, columns.by_popularity[number]), self.ceilings(rows)
-            )
+        def highest(place: int) -> np.ndarray:
+            return under(self._chances.by_popularity(rows, queue.nodes[place]), self.ceilings(rows))
 
         # Ties go to the lower column, and columns of one popularity come in that order.
-        next_column, best = columns.by_popularity[first], highest(first)
-        wins_tie = next_column < NO_COLUMN - (shortlist.heaps[places, 0] & NO_COLUMN)
+        best = highest(first)
+        wins_tie = queue.nodes[first] < NO_COLUMN - (shortlist.heaps[places, 0] & NO_COLUMN)
         could_enter = (bars < best) | ((bars == best) & wins_tie)
-        if (less_popular := columns.at_least_as_popular(next_column)) < self.width:
+        if (less_popular := queue.first_less_popular(first)) < len(queue.nodes):
             could_enter |= bars <= highest(less_popular)
         return np.asarray(could_enter)
 
-    def _offer_popular(self, shortlist: Shortlist, places: np.ndarray, stored: Block, near: Block) -> None:
+    def _offer_popular(
+        self, shortlist: Shortlist, places: np.ndarray, queue: Queue, stored: Block, near: Block
+    ) -> None:
         """The far columns, from the most popular down, for as long as one could enter."""
-        order, waiting, first = self._chances.plan.columns.by_popularity, np.arange(len(places)), 0
-        while first < self.width and len(
-            waiting := waiting[self._could_enter(shortlist, places[waiting], first)]
+        order, waiting, first = queue.nodes, np.arange(len(places)), 0
+        while first < len(order) and len(
+            waiting := waiting[self._could_enter(shortlist, places[waiting], queue, first)]
         ):
             stop = min(
-                first + min(max(first, _FEWEST_COLUMNS), 1 + _PAIRS_AT_ONCE // len(waiting)), self.width
+                first + min(max(first, _FEWEST_COLUMNS), 1 + _PAIRS_AT_ONCE // len(waiting)), len(order)
             )
             indptr, numbers = spans(np.full(len(waiting), first), np.full(len(waiting), stop))
             far = (
