@@ -79,7 +79,7 @@ def auto_sizes():
 
 def auto_scores():
     """Whether pairs that score about p are links about that often, and whether known links score alike."""
-    for shape in ("copies ctd 1", "copies gowalla 1", "copies pb 1", "wide 50000"):
+    for shape in ("copies ctd 1", "copies pb 1", "wide 50000"):
         task = Task(shape)
         model = dlinkpred.Auto().fit(task.network)
         yield {"network": shape} | calibration(model, task.both_ways)
@@ -91,6 +91,7 @@ def auto_scores():
                 "precision": task.precision(ours),
                 "swapped": task.precision(_swapped(theirs)),
             }
+    yield {"network": "gowalla"} | _gowalla_calibration()
     task = Task("copies ctd 1")
     model = dlinkpred.Auto().fit(task.network)
     for name, pairs in (
@@ -115,6 +116,15 @@ def calibration(model, hidden):
         "hits over score, by bin": " ".join(f"{ratio:.2f}" for ratio in ratios),
         "top score": found.score.max(),
     }
+
+
+def _gowalla_calibration():
+    """On a random tenth of all its links, since its standard split hides a fifth."""
+    rows = pd.concat(pd.read_csv(data.file_of(f"gowalla_{part}")[0], sep="\t") for part in ("train", "test"))
+    is_hidden = np.random.default_rng(0).random(len(rows)) < 0.1
+    return calibration(
+        dlinkpred.Auto().fit(dlinkpred.read(rows[~is_hidden], kind="bipartite")), rows[is_hidden]
+    )
 
 
 def _suspects_auc(seed):

@@ -20,7 +20,7 @@ GUIDE = sorted(DOCS.glob("guide/*.md"))
 SESSION = re.compile(r"^```console\n\$ ((?:.*\\\n)*.*)\n((?s:.*?))^```", re.MULTILINE)
 """A command of the guide, and what it prints."""
 
-_TIME_STAMP = re.compile(r"^\S+Z (compiling kernels.*\n)?", re.MULTILINE)
+_TIME_STAMP = re.compile(r"^\S+Z (compiling kernels.*\n|[\w ]+: [\d,]+ of [\d,]+ \w+\n)?", re.MULTILINE)
 _INTRODUCTION = """# API reference
 
 Every public name of `dlinkpred`. [python.md](python.md) shows them at work.

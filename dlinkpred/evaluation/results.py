@@ -244,7 +244,7 @@ class Evaluation(Tabular):
         rows = [
             [
                 f"{end} {degree}",
-                f"{found[labels[0]]['test_links']:,.0f}",
+                f"{found[labels[0]]['test_links']:,.1f}".removesuffix(".0"),
                 *(f"{found[label]['recall']:.4f}" for label in labels),
             ]
             for (end, degree), found in places.items()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _KERNELS = Path(__file__).parent
 _IMPORT = re.compile(r"(?:from|import) dlinkpred\.kernels([\w.]*)(?: import (\([^)]*\)|.*))?")
@@ -61,8 +62,11 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._choose_files(signature, context.codegen())
+        # numba would first import all of its compiler, which is a third of a short run. Compiled code
+        # needs only the runtime.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except OSError, EOFError, pickle.UnpicklingError:
             with suppress(OSError):
                 self.flush()

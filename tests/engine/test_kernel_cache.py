@@ -26,9 +26,10 @@ def advance(x):
 }
 PROGRAM = """
 from dlinkpred.kernels.top import advance
-import logging
+import logging, sys
 logging.basicConfig(level="INFO")
 print(advance({}), "loaded" if advance.stats.cache_hits else "compiled")
+print("with" if "numba.np.linalg" in sys.modules else "without", "the compiler")
 """
 
 
@@ -65,6 +66,11 @@ def test_only_an_edit_to_an_imported_file_compiles_a_kernel_again(kernels, advan
     assert advance().startswith("2 loaded")
     (kernels / "steps.py").write_text(FILES["steps"].replace("1", "5"))
     assert advance().startswith("6 compiled")
+
+
+def test_a_cached_kernel_loads_without_the_compiler(advance):
+    assert "with the compiler" in advance()
+    assert "without the compiler" in advance()
 
 
 def test_processors_and_signatures_that_compile_at_once_share_no_file(advance, tmp_path):
