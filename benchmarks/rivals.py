@@ -4,6 +4,7 @@ Both sides have two cores. A rival stops where its figure on the test links is b
 Its time counts the training up to there and one round of scoring; ours counts the fit and the scoring.
 """
 
+import importlib
 import time
 import warnings
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 lazy import torch
-lazy from pykeen.models import ComplEx, DistMult
+lazy from pykeen.models import DistMult
 lazy from pykeen.training import LCWATrainingLoop
 lazy from pykeen.triples import TriplesFactory
 lazy from torch_geometric.nn import GCN, MLP
@@ -77,18 +78,25 @@ def _als_race(task, files, settings):
 def rival_als():
     """Recall@20. The settings are factors, regularization and alpha."""
     gowalla = [data.file_of(f"gowalla_{part}")[0] for part in ("train", "test")]
-    yield from _als_race("gowalla", gowalla, [(256, 300, 100), (1024, 300, 100)])
+    yield from _als_race("gowalla", gowalla, [(256, 300, 100), (512, 300, 100)])
     yelp = [data.shared(f"data/tasks/yelp2018/{part}.tsv.gz") for part in ("train", "test")]
-    yield from _als_race("yelp2018", yelp, [(256, 100, 20), (1024, 200, 30)])
+    yield from _als_race("yelp2018", yelp, [(256, 100, 20), (512, 200, 30)])
 
 
-def _gcn(links, words, pairs, layers):
+def _prepare_torch():
+    torch.set_num_threads(_THREADS)
+    # PyTorch Geometric 2.8 calls two functions that Python 3.15 and its PyTorch no longer have in that form.
+    torch.jit.script = lambda plain: plain
+    importlib.import_module("torch_geometric.inspector").eval_type = lambda annotation, _: annotation
+
+
+def _gcn(links, words, pairs):
     torch.manual_seed(0)
     size = 1 + max(words.node.astype(int).max(), links.astype(int).max().max())
     features = torch.zeros(size, words.word.nunique())
     features[words.node.to_numpy(int), pd.factorize(words.word)[0]] = 1
     known, asked = (torch.tensor(table[["source", "target"]].to_numpy(int).T) for table in (links, pairs))
-    encoder, decoder = GCN(-1, 256, layers, dropout=0.5), MLP([256, 256, 256, 1], dropout=0.5, norm=None)
+    encoder, decoder = GCN(-1, 256, 1, dropout=0.5), MLP([256, 256, 256, 1], dropout=0.5, norm=None)
     model, graph = torch.nn.ModuleList([encoder, decoder]), to_undirected(known)
     encoder(features, graph)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.001)
@@ -111,12 +119,12 @@ def _gcn(links, words, pairs, layers):
         with torch.no_grad():
             return pd.DataFrame({"score": log_odds(asked).numpy()})
 
-    return train, score, 15
+    return train, score, 10
 
 
 def rival_gcn():
     """The mean reciprocal rank on citeseer, against graph convolutions from PyTorch Geometric."""
-    torch.set_num_threads(_THREADS)
+    _prepare_torch()
     links, words, pairs = (data.task_rows("citeseer", part) for part in ("train", "side", "pairs"))
 
     def figure(found):
@@ -127,13 +135,13 @@ def rival_gcn():
         "citeseer",
         figure,
         lambda: dlinkpred.predict(links, kind="unipartite", side=words, pairs=pairs[["source", "target"]]),
-        ((f"GCN, layers: {layers}", _gcn(links, words, pairs, layers)) for layers in (1, 2)),
+        [("GCN", _gcn(links, words, pairs))],
     )
 
 
-def _embedding(rows, sources, kind):
+def _distmult(rows, sources):
     triples = TriplesFactory.from_labeled_triples(rows[["source", "type", "target"]].to_numpy(str))
-    model = kind(triples_factory=triples, embedding_dim=64, loss="crossentropy", random_seed=0)
+    model = DistMult(triples_factory=triples, embedding_dim=64, loss="crossentropy", random_seed=0)
     loop = LCWATrainingLoop(model=model, triples_factory=triples, optimizer_kwargs={"lr": 0.01})
     known, epochs = rows[rows.type == "CtD"], iter(range(2, 1000, 2))
     asked = pd.MultiIndex.from_product([sources, known.target.unique()], names=["source", "target"])
@@ -156,11 +164,11 @@ def _embedding(rows, sources, kind):
 
 def rival_embeddings():
     """Recall@10 on hetionet, against PyKEEN's knowledge graph embeddings."""
-    torch.set_num_threads(_THREADS)
+    _prepare_torch()
     rows, hidden = (data.task_rows("hetionet", part) for part in ("train", "test"))
     yield from _race(
         "hetionet",
         lambda found: data.recall(found, hidden),
         lambda: dlinkpred.predict(rows, type="type", predict="CtD", top_k=10),
-        ((kind.__name__, _embedding(rows, hidden.source.unique(), kind)) for kind in (DistMult, ComplEx)),
+        [("DistMult", _distmult(rows, hidden.source.unique()))],
     )

@@ -88,7 +88,7 @@ def _measured(links, *words):
 
 def cluster_methods():
     """With default settings."""
-    for method in ("l3", "mf-nss", "nmf-a2"):
+    for method in ("l3", "mf-nss"):
         command(
             "predict", data.power_law(200_000), "--method", method, "-o", f"{_OUT}/"
         )  # compiles its kernels

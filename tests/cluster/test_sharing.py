@@ -17,8 +17,8 @@ from tests.servers import wait_until
 
 
 def test_blas_and_glibc_are_tuned_only_inside_our_tasks(empty_cluster):
-    def look():
-        return blas_threads(), maps_small_arrays()
+    def look(arrays=100):
+        return blas_threads(), maps_small_arrays(arrays)
 
     settings = {"MALLOC_TRIM_THRESHOLD_": "65536", "OPENBLAS_NUM_THREADS": "2", "PYTHONPATH": str(CHECKOUT)}
     empty_cluster.add_workers(1, settings)
@@ -26,7 +26,8 @@ def test_blas_and_glibc_are_tuned_only_inside_our_tasks(empty_cluster):
     assert before[1]
     with dlinkpred.execution(scheduler=empty_cluster.address):
         assert compute_one(task(look)) == ({1}, False)
-    assert empty_cluster.client.submit(look, pure=False).result() == before
+    # More arrays than fit in the hole that the last look may have left in the heap.
+    assert empty_cluster.client.submit(look, 400, pure=False).result() == before
 
 
 def test_sparse_arrays_keep_their_fill_value_until_the_last_client_that_made_one_leaves(

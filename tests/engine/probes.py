@@ -18,12 +18,12 @@ class _MallocInfo(ctypes.Structure):
     ]
 
 
-def maps_small_arrays():
+def maps_small_arrays(count=100):
     """Whether glibc gives arrays of 3 MB mappings of their own. Many, since holes in the heap come first."""
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = _MallocInfo
     before = mallinfo().mapped_chunks
-    arrays = [np.empty(3 << 20, np.uint8) for _ in range(100)]
+    arrays = [np.empty(3 << 20, np.uint8) for _ in range(count)]
     return mallinfo().mapped_chunks - before > len(arrays) // 4
 
 
