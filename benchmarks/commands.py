@@ -34,7 +34,7 @@ def startup():
 def ingest():
     path = data.power_law(10_000_000)
     pandas = best_of(2, python, "-c", peers.PANDAS_INGEST, path)
-    ours = best_of(3, python, "-c", _READ, path)
+    ours = best_of(3, python, "-W", "ignore", "-c", _READ, path)
     yield _row("ten million rows of CSV on one thread, whole process", ours, "pandas", *pandas[:2])
     yield _row(
         "the same after start-up", ours._replace(seconds=float(ours.output)), "pandas", float(pandas.output)

@@ -101,7 +101,7 @@ def options():
     """With `auto`, but for the splits."""
     warnings.simplefilter("ignore", dlinkpred.DataWarning)
     with small_cluster() as (address, _):
-        for links in (20_000, 200_000):
+        for links in (25_000, 200_000):
             for name, source, shown, more in _option_jobs(links):
                 job = " ".join([name, *_words(shown)]).replace(f"{data.SCRATCH}/", "")
                 yield {"links": links, "job": job} | _three_ways(address, name, source, **shown, **more)
