@@ -1,6 +1,5 @@
 """`auto` on the shared tasks, on made-up networks of awkward shapes and sizes, and what its scores mean."""
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import dlinkpred
 from benchmarks import data
-from benchmarks.timing import with_cpu_seconds
+from benchmarks.timing import with_cpu_seconds, with_seconds
 
 _UNIPARTITE = {"astroph", "hub", "crumbs", "pb"}
 _SINGLE_METHODS = "l3", "ra", "pa"
@@ -18,14 +17,9 @@ _SCORE_BINS = [0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
 
 def auto_tasks():
     for folder in sorted(filter(Path.is_dir, data.shared("data/tasks").iterdir())):
-        started = time.perf_counter()
-        _, measure, figure = data.run_tool("judge", folder.name).splitlines()[-1].split()
-        yield {
-            "task": folder.name,
-            "measure": measure,
-            "auto": float(figure),
-            "s": time.perf_counter() - started,
-        }
+        printed, seconds = with_seconds(data.run_tool, "judge", folder.name)
+        _, measure, figure = printed.splitlines()[-1].split()
+        yield {"task": folder.name, "measure": measure, "auto": float(figure), "s": seconds}
 
 
 class Task:

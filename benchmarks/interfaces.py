@@ -16,8 +16,10 @@ _STORE, _MODEL, _AUTO, _OUT = (
 
 def _words(options):
     for name, value in options.items():
-        flag = {"parameters": "set", "nodes": "for"}.get(name, name.replace("_", "-"))
-        yield f"--{flag}" if value is True else f"--{flag}={value[0] if isinstance(value, list) else value}"
+        if name == "parameters":
+            yield from (f"--set={setting}" for setting in value)
+        else:
+            yield f"--{name.replace('_', '-')}={value}"
 
 
 def _three_ways(address, name, *arguments, **options):

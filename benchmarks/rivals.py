@@ -5,7 +5,6 @@ Its time counts the training up to there and one round of scoring; ours counts t
 """
 
 import importlib
-import time
 import warnings
 
 import numpy as np
@@ -20,21 +19,17 @@ lazy from torch_geometric.utils import to_undirected
 
 import dlinkpred
 from benchmarks import data, peers
+from benchmarks.timing import with_seconds
 
 _THREADS = 2
-
-
-def _clocked(work, *arguments):
-    started = time.perf_counter()
-    return work(*arguments), time.perf_counter() - started
 
 
 def _best_round(train, score, figure, rounds):
     """The best figure after any round of training, and the seconds to get it."""
     found, spent = [], 0.0
     for _ in range(rounds):
-        spent += _clocked(train)[1]
-        scores, scoring = _clocked(score)
+        spent += with_seconds(train)[1]
+        scores, scoring = with_seconds(score)
         found.append((figure(scores), spent + scoring))
     return max(found, key=lambda run: run[0])
 
@@ -43,7 +38,7 @@ def _race(task, figure, ours, rivals):
     warnings.simplefilter("ignore")
     with dlinkpred.execution(threads=_THREADS, progress=False):
         dlinkpred.Auto().fit(data.network("gpcr")).top_k(1)  # loads the kernels
-        scores, seconds = _clocked(ours)
+        scores, seconds = with_seconds(ours)
     for name, (train, score, rounds) in rivals:
         best, spent = _best_round(train, score, figure, rounds)
         row = {"task": task, "auto": figure(scores.to_pandas()), "auto, s": seconds}

@@ -38,10 +38,13 @@ def peer_seconds(work):
 def timed(work, threads=1):
     """The result of `work`, and its time. A first run that is long stands, since compiling is then small."""
     with dlinkpred.execution(threads=threads, progress=False):
-        started = time.perf_counter()
-        result = work()
-        elapsed = time.perf_counter() - started
+        result, elapsed = with_seconds(work)
     return result, elapsed if elapsed > _PATIENCE else min(elapsed, seconds(work, threads, warm=False))
+
+
+def with_seconds(work, *arguments):
+    started = time.perf_counter()
+    return work(*arguments), time.perf_counter() - started
 
 
 def with_cpu_seconds(work, *arguments, **options):

@@ -1,7 +1,7 @@
 """For `--preload` on Dask schedulers and workers that use TLS.
 
 Python leaves a broken connection's error in OpenSSL's queue, where it fails the next read of any other
-connection in the thread (CPython issue 148594). One peer that leaves can so cut a scheduler off from all.
+connection in the thread. One peer that leaves can so cut a scheduler off from all.
 """
 
 import ssl
