@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dlinkpred.kernels.jit import Pointer, inlined, kernel
-from dlinkpred.kernels.local_ridge import WAYS
+from dlinkpred.kernels.local_ridge import LARGEST_CODE, WAYS
 from dlinkpred.kernels.machine import at, lower_bound
 from dlinkpred.kernels.narrow import (
     Weighted,
@@ -28,6 +28,23 @@ _SEARCH_STEPS = 16
 def _decode(codes: Pointer, entry: int) -> Any:
     code = load_eight_bytes(codes, WAYS * entry)
     return multiply(multiply(code, code), code)
+
+
+@kernel
+def list_strengths(lists: Lists, places: np.ndarray) -> Weighted:
+    """The lists at `places`, weighted by the sum of one ridge regression and one similarity, each up to 1."""
+    starts, listed, codes, _ = lists
+    indptr = np.zeros(len(places) + 1, np.int64)
+    for row, place in enumerate(places):
+        indptr[row + 1] = indptr[row] + starts[place + 1] - starts[place]
+    nodes, strengths = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+    for row, place in enumerate(places):
+        for number in range(indptr[row + 1] - indptr[row]):
+            entry = starts[place] + number
+            cubes = max(0, codes[entry, 1]) ** 3 + max(0, codes[entry, 4]) ** 3
+            nodes[indptr[row] + number] = listed[entry]
+            strengths[indptr[row] + number] = np.float32(cubes) * np.float32(LARGEST_CODE**-3.0)
+    return indptr, nodes, strengths
 
 
 @kernel

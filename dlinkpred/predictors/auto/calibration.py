@@ -13,7 +13,7 @@ from dlinkpred.scoring.auto.ranker import KNOTS, QuadraticRanker
 from dlinkpred.scoring.ranker import probability
 
 _BEND_PENALTY, _LEAST_SLOPE = 5.0, 0.3
-_ROWS_SAMPLED, _LINKS_SAMPLED = 2000, 100_000
+_ROWS_SAMPLED, _LINKS_SAMPLED = 800, 100_000
 _LARGEST_SHIFT, _MOST_TIMES_MEAN = 1.0, 8
 
 

@@ -55,10 +55,12 @@ class Auto(Method):
             for name in ("ranker", "scores")
         )
         learned = learning.load(0) if learning.has(0) else learning.keep(0, self._learn(network))
-        persist([learned], "learning")
+        around = neighbourhoods_of(network, Budget.of(network))
+        # Learning is one task, so the other threads find the similar nodes meanwhile.
+        persist([learned, around], "learning")
         findings.update(compute_one(task(operator.attrgetter("findings"), learned, name="findings")))
         note(outlook.describe(findings))
-        return assemble(network, neighbourhoods_of(network, Budget.of(network)), learned, scoring)
+        return assemble(network, around, learned, scoring)
 
     def extend(self, model: Model, network: Network, rows: np.ndarray) -> Scores:
         return extend_scores(model.scores, with_usable_sides(network), rows)

@@ -10,7 +10,7 @@ import numpy as np
 from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block, running_sum
 from dlinkpred.kernels import votes
-from dlinkpred.kernels.local_ridge import LARGEST_CODE, TRAITS, WAYS, weigh_neighbours
+from dlinkpred.kernels.local_ridge import TRAITS, WAYS, weigh_neighbours
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.layers import (
     Layer,
@@ -31,8 +31,6 @@ LARGEST_VOTER, LARGEST_VOTER_PER_LINK = 1024, 32
 """A node with far more links than the one that asks says little about it, and costs much."""
 DIFFUSIONS = 2
 RIDGES = frozen(np.array([[30, 100, 5, 10], [1, 1, 0.5, 10], [-np.inf, -np.inf, 0, -np.inf]]), np.float32)
-_PROPOSING_WAYS = 1, 4
-_CUBES = (np.arange(256).astype(np.int8).clip(0) / LARGEST_CODE).astype(np.float32) ** 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +74,10 @@ class NeighbourLists(Bundle, tag="neighbour-lists"):
             nodes, self.codes.take(entries, axis=0), self.scales[places], self.traits[places]
         )
 
-    def strengths(self) -> Block:
-        """One weight for each node, which is good enough to propose candidates."""
-        codes = self.codes.view(np.uint8)
-        return with_values(self.nodes, np.add(*(_CUBES.take(codes[:, way]) for way in _PROPOSING_WAYS)))
+    def strengths(self, places: np.ndarray) -> Block:
+        """These lists with one weight for each node, which is good enough to propose candidates."""
+        indptr, nodes, strengths = votes.list_strengths(self.arrays, frozen(places, np.int32))
+        return Block(0, self.nodes.width, indptr, nodes, weight=strengths)
 
     @cached_property
     def listers(self) -> Block:

@@ -9,13 +9,14 @@ from dlinkpred.engine.bundle import Bundle
 from dlinkpred.graph.blocks import Block, Graph, running_sum
 from dlinkpred.kernels.bands import band_products
 from dlinkpred.kernels.products import sum_rows
-from dlinkpred.kernels.simd import padded
+from dlinkpred.kernels.simd import aligned_zeros, padded
 from dlinkpred.scoring.auto.layers import Layer, frozen
 
 BANDS = 1 / 16, 1 / 4, 1 / 2, 1
 """Features are taken at these shares of the rank."""
 ITERATIONS = 7
 SHARPNESS = 4
+_PANEL = 32
 DAMPING = 0.1
 """Of the mean degree, added to each. Else the leading vectors are those of tiny components."""
 
@@ -58,8 +59,14 @@ def damped_degrees(links: Layer) -> np.ndarray:
     return (links.degrees + np.float32(DAMPING * mean + 1e-9))[:, None]
 
 
-def times(links: Block, dense: np.ndarray) -> np.ndarray:
-    return np.asarray(sum_rows(links.arrays, np.arange(links.height), frozen(dense, np.float32)))
+def _scaled_product(links: Block, dense: np.ndarray, divisors: np.ndarray) -> np.ndarray:
+    """`links @ (dense / divisors)`, by panels of columns that are copied side by side to stay in the cache."""
+    product, rows = np.empty((links.height, dense.shape[1]), np.float32), np.arange(links.height)
+    for first in range(0, dense.shape[1], _PANEL):
+        part = dense[:, first : first + _PANEL]
+        panel = np.divide(part, divisors, out=aligned_zeros(*part.shape, allocate=np.empty))
+        product[:, first : first + _PANEL] = sum_rows(links.arrays, rows, frozen(panel, np.float32))
+    return product
 
 
 def _linked_only(links: Layer) -> Block:
@@ -89,10 +96,9 @@ def decompose(links: Layer, symmetric: bool, rank: int) -> Spectrum:
     )
     basis = np.random.default_rng(0).standard_normal((forward.width, padded(rank + 8)), np.float32)
     for _ in range(ITERATIONS):
-        basis = _orthonormal(
-            times(backward, times(forward, basis / target_roots) / source_degrees) / target_roots
-        )
-    image = times(forward, basis / target_roots) / np.sqrt(source_degrees)
+        basis = _scaled_product(backward, _scaled_product(forward, basis, target_roots), source_degrees)
+        basis = _orthonormal(np.divide(basis, target_roots, out=basis))
+    image = _scaled_product(forward, basis, target_roots) / np.sqrt(source_degrees)
     values, rotation = np.linalg.eigh((basis if symmetric else image).T @ image)
     kept = np.argsort(-np.abs(values), kind="stable")[:rank]
     values, rotation = values[kept] if symmetric else np.sqrt(np.abs(values[kept])), rotation[:, kept]
@@ -110,8 +116,9 @@ def folded_in(spectrum: Spectrum, graph: Graph, rows: np.ndarray) -> Spectrum:
         np.pad(factors, ((0, size - len(factors)), (0, 0)))
         for factors, size in zip((spectrum.sources, spectrum.targets), graph.shape)
     )
-    shares = targets / damped_degrees(Layer("links", graph.by_target))
-    sources[rows] = times(graph.by_source.take(rows), shares) / np.maximum(np.abs(spectrum.values), 1e-6)
+    degrees = damped_degrees(Layer("links", graph.by_target))
+    sums = _scaled_product(graph.by_source.take(rows), targets, degrees)
+    sources[rows] = sums / np.maximum(np.abs(spectrum.values), 1e-6)
     if graph.symmetric:
         targets[rows] = sources[rows] * np.sign(spectrum.values)
     return Spectrum(sources, targets, spectrum.values)

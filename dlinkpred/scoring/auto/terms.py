@@ -102,13 +102,13 @@ class Vote:
     ) -> Iterator[Block]:
         if self.of_rows and self.names[0]:
             lists, places = lookup.lists(self.of_rows, rows)
-            yield push(lists.take(places).strengths(), self.links.by_row, quotas, skipped=skipped)
+            yield push(lists.strengths(places), self.links.by_row, quotas, skipped=skipped)
         if self.of_columns and self.names[1] and not self.of_columns.other:
             own = self.links.by_row.take(rows)
             columns, numbers = np.unique(own.indices, return_inverse=True)
             lists, places = lookup.lists(self.of_columns, columns)
             own = dataclasses.replace(own, indices=numbers.astype(np.int32))
-            yield push(own, lists.take(places).strengths(), quotas, skipped=skipped)
+            yield push(own, lists.strengths(places), quotas, skipped=skipped)
 
     def reach(self, rows: np.ndarray, lookup: Lookup) -> Iterator[Block]:
         """`lookup` keeps the columns' lists."""
