@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 lazy import pyarrow as pa
-lazy from scipy.sparse.csgraph import connected_components
 
 from dlinkpred.engine.execution import compute, compute_one
 from dlinkpred.engine.lazy import task
@@ -131,7 +130,7 @@ def _degree_moments(graph: Graph) -> np.ndarray:
 
 
 def _find_components(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
-    return connected_components(graph.adjacency.to_scipy(), directed=False)[1], graph.adjacency.degrees()
+    return graph.components, graph.adjacency.degrees()
 
 
 def _sum_distances(graph: Graph, origins: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from dlinkpred.graph.keys import (
     to_keys,
 )
 from dlinkpred.kernels.products import diagonal_places, find_pairs
+from dlinkpred.kernels.structure import component_labels
 
 __all__ = ["Block", "Graph", "both_ways", "distinct", "from_keys", "mirrored", "running_sum", "to_keys"]
 
@@ -222,6 +223,12 @@ class Graph(Bundle, tag="graph"):
         )
         columns = np.concatenate([self.by_source.indices + np.int32(self.shape[0]), self.by_target.indices])
         return Block(0, sum(self.shape), indptr, columns)
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """For each node of `adjacency`, the number of its connected component."""
+        size = self.first_target + self.shape[1]
+        return np.asarray(component_labels(self.by_source.arrays, self.first_target, size))
 
     def transposed(self) -> Graph:
         return Graph(self.by_target, self.by_source, self.same_nodes, self.symmetric)

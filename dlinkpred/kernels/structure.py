@@ -1,4 +1,4 @@
-"""Distances, triangles and squares around some nodes of a network."""
+"""Components, and the distances, triangles and squares around some nodes of a network."""
 
 import numpy as np
 
@@ -6,6 +6,26 @@ from dlinkpred.kernels.jit import CSR, helper, kernel
 from dlinkpred.kernels.machine import at, lowest_bit
 
 _SEARCH_STEPS = 16
+
+
+@kernel
+def component_labels(links: CSR, first_target: int, size: int) -> np.ndarray:
+    """By union-find. Components are numbered in the order of their lowest nodes."""
+    indptr, indices = links
+    parents = np.arange(size, dtype=np.int32)
+    for row in range(len(indptr) - 1):
+        for link in range(indptr[row], indptr[row + 1]):
+            one, other = row, first_target + indices[link]
+            while parents[one] != parents[other]:
+                if parents[one] < parents[other]:
+                    one, other = other, one
+                parents[one], one = parents[other], parents[one]
+    count = 0
+    for node in range(size):  # a parent is never above its child, so it has its label by now
+        is_root = parents[node] == node
+        parents[node] = count if is_root else parents[parents[node]]
+        count += is_root
+    return parents
 
 
 @kernel

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import numpy as np
-lazy import scipy.sparse.csgraph
 
 from dlinkpred.engine.execution import require_memory
 from dlinkpred.engine.lazy import task, tree_reduce
@@ -103,10 +102,9 @@ class ACT(GraphMethod):
 
     def scorer(self, graph: Graph) -> Scorer:
         adjacency = graph.adjacency.to_scipy(float)
-        components = scipy.sparse.csgraph.connected_components(adjacency, directed=False)[1]
         # Grounding one node of each component makes the Laplacian regular, and changes no resistance.
         diagonal = graph.adjacency.degrees().astype(float)
-        diagonal[np.unique(components, return_index=True)[1]] += 1
+        diagonal[np.unique(graph.components, return_index=True)[1]] += 1
         resistances = algebra.shifted_inverse(diagonal, adjacency)
         own = resistances.diagonal().copy()
         resistances *= -2

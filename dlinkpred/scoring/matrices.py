@@ -4,7 +4,6 @@ import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
-lazy from scipy.sparse.csgraph import connected_components
 
 from dlinkpred.graph.blocks import Graph
 from dlinkpred.kernels.hashing import noise_tile, pair_noise
@@ -28,8 +27,7 @@ class Dense(Scorer, tag="dense"):
         kept = np.multiply(scores, 0.5 if graph.symmetric else 1, dtype=np.float32, order="C")
         if graph.symmetric:
             add_transpose(kept)
-        count, components = connected_components(graph.adjacency.to_scipy(), directed=False)
-        if count > 1:
+        if (components := graph.components).any():
             np.copyto(kept, 0, where=components[: graph.shape[0], None] != components[graph.first_target :])
         return Dense(kept)
 

@@ -14,7 +14,7 @@ from dlinkpred.scoring.auto.budget import FEWEST_CANDIDATES, Budget
 from dlinkpred.scoring.auto.layers import Layer, spans, union
 from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.neighbours import Similarity
-from dlinkpred.scoring.auto.terms import SURROUNDINGS, Pairs, Parts, Term, Vote
+from dlinkpred.scoring.auto.terms import SEPARATION, SURROUNDINGS, Pairs, Parts, Term, Vote
 
 DEGREES = "degrees"
 _POPULAR_CANDIDATES, _POPULAR_PER_LINK = 4, 0.5
@@ -125,10 +125,10 @@ class Plan:
 
     @property
     def is_path(self) -> np.ndarray:
-        """For each feature: whether it is of the pair, and not of one node."""
+        """For each feature: whether it is of paths between the two nodes."""
         facts = len(self.rows.facts), len(self.columns.facts), 0
         of_terms = [np.arange(len(names)) >= count for names, count in zip(self.names, facts)]
-        return np.asarray(np.concatenate(of_terms) & (np.array(self.feature_names) != SURROUNDINGS))
+        return np.asarray(np.concatenate(of_terms) & ~np.isin(self.feature_names, [SURROUNDINGS, SEPARATION]))
 
     def _features(self, pairs: Pairs, lookup: Lookup) -> np.ndarray:
         facts = Parts([pairs.per_pair(self.rows.table)], [self.columns.table.take(pairs.columns, axis=0)], [])

@@ -9,7 +9,7 @@ from dlinkpred.scoring.auto.drafts import Draft, Facts
 from dlinkpred.scoring.auto.layers import Layer, both_ways, no_links, row_sums, with_values
 from dlinkpred.scoring.auto.neighbours import Similarity
 from dlinkpred.scoring.auto.plan import DEGREES
-from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Term, Traits, Vote
+from dlinkpred.scoring.auto.terms import FEW_WAYS, LowRank, Overlap, Separation, Term, Traits, Vote
 
 
 def _degree_facts(links: Layer) -> Facts:
@@ -68,6 +68,10 @@ class Structure:
             return Draft([], both, both)
         return Draft([], [(name, of_sources)], [(name, of_targets)])
 
+    def _separation(self) -> Separation:
+        graph, labels = self.graph, self.graph.components
+        return Separation(labels[: graph.shape[0]], labels[graph.first_target :], np.bincount(labels))
+
     def draft(self) -> Draft:
         links = self.links
         names = "similar sources", "similar targets", "similar sources and targets"
@@ -75,7 +79,7 @@ class Structure:
             names = ("similar nodes",) * 3
         vote = Vote(self.voted, self.of_sources, self.of_targets, names)
         draft = Draft(
-            [vote, Traits(self.of_sources, self.of_targets), LowRank()],
+            [vote, Traits(self.of_sources, self.of_targets), LowRank(), self._separation()],
             _degree_facts(links),
             _degree_facts(links.reversed),
         )

@@ -18,7 +18,7 @@ from dlinkpred.scoring.auto.spectrum import BANDS
 
 ALL_WAYS, FEW_WAYS = slice(None), slice(1, 5, 3)
 """A ridge regression and a similarity, for votes that only add to others."""
-SURROUNDINGS = "the nodes' surroundings"
+SURROUNDINGS, SEPARATION = "the nodes' surroundings", "separate components"
 _LARGEST_MIDDLE = 1024
 """Two nodes that share only a larger hub are not near each other."""
 
@@ -230,4 +230,27 @@ class Traits(_Pathless):
         )
 
 
-type Term = Vote | Overlap | LowRank | Traits
+@dataclass(frozen=True, eq=False)
+class Separation(_Pathless):
+    """Whether a link would join two components, and one over the size of the smaller.
+
+    Where most links are bridges, as in a tree or a circuit, a small component is one that lost its link.
+    """
+
+    row_components: np.ndarray
+    column_components: np.ndarray
+    sizes: np.ndarray
+
+    def flipped(self) -> Separation:
+        return Separation(self.column_components, self.row_components, self.sizes)
+
+    def feature_names(self) -> Parts:
+        return Parts([], [], [[SEPARATION] * 2])
+
+    def features(self, pairs: Pairs, lookup: Lookup) -> Parts:
+        one, other = pairs.per_pair(self.row_components), self.column_components[pairs.columns]
+        is_apart, smaller = one != other, np.minimum(self.sizes[one], self.sizes[other])
+        return Parts([], [], [np.stack([is_apart, is_apart / smaller], axis=1, dtype=np.float32)])
+
+
+type Term = Vote | Overlap | LowRank | Traits | Separation
