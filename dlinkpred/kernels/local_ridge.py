@@ -13,9 +13,10 @@ from dlinkpred.kernels.pushes import from_entry, to_entry
 from dlinkpred.kernels.simd import add, divide, fma, maximum, multiply, store
 
 WAYS = 8
-TRAITS = 6
+TRAITS = 8
 """Of a list: its nodes' sizes against the asking node's, by three of the weights; the sum and the largest
-of their similarities; and the share of the weight that lies on the asking node's own neighbours."""
+of their similarities; the share of the weight that lies on the asking node's own neighbours; and how much
+of that node's own links two of the regressions rebuild."""
 LARGEST_CODE = 127
 """A weight is its list's scale times the cube of a signed byte."""
 _SWEEPS = 2
@@ -159,5 +160,10 @@ def weigh_neighbours(
             traits[row, 1] += weights[place, 2] * relative_size
             traits[row, 2] += weights[place, 4] * relative_size
             traits[row, 5] += weights[place, 4] * is_own[place]
+        own_count = query_starts[row + 1] - query_starts[row]
+        for place in range(own_count):
+            cell, value = at(cells, 8 * (1 + place)), query_values[(query_starts[row] + place) & query_mask]
+            traits[row, 6] += (value - cell[1] / cell[5]) / own_count
+            traits[row, 7] += (value - cell[2] / cell[6]) / own_count
         _encode(weights, count, at(codes, first * WAYS), at(scales, row * WAYS), roots)
     return nodes, codes, scales, traits

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 
+from dlinkpred.graph.blocks import Graph
 from dlinkpred.kernels.quadratic import compress
 from dlinkpred.predictors.auto.correction import fit_correction
 from dlinkpred.predictors.auto.logistic import Regression
@@ -12,7 +14,8 @@ from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.neighbours import RIDGES, Similarity
 from dlinkpred.scoring.auto.ranker import LARGEST_CORRECTION, Perceptron
 from dlinkpred.scoring.auto.spectrum import damped_degrees, decompose
-from dlinkpred.scoring.auto.terms import Overlap, Pairs, Vote
+from dlinkpred.scoring.auto.structure import Structure
+from dlinkpred.scoring.auto.terms import Overlap, Pairs, Separation, Vote
 from tests.networks import block_of, connected_matrix
 
 BUDGET = Budget(30, 30, 0, 0)
@@ -91,6 +94,7 @@ def test_traits_are_sums_over_the_list():
     likeness = ((matrix * 1.0) @ matrix.T) ** 4 / np.outer(degrees, degrees) ** 2 * (weights[6] > 0)
     expected = [*(weights[[1, 2, 4]] @ degrees / degrees), likeness.sum(axis=1), likeness.max(axis=1)]
     expected.append((weights[4] * matrix).sum(axis=1))
+    expected.extend((weights[[1, 2]] @ matrix * matrix).sum(axis=2) / degrees)
     np.testing.assert_allclose(lists.traits.T, expected, atol=0.02)
 
 
@@ -126,6 +130,28 @@ def test_the_spectrum_is_the_truncated_singular_value_decomposition(kind):
     np.testing.assert_allclose(
         found.sources @ found.targets.T, left[:, :4] * values[:4] @ right[:4] * roots, atol=2e-3
     )
+
+
+@pytest.mark.parametrize("kind", ["bipartite", "directed"])
+def test_separation_follows_the_connected_components(kind):
+    matrix = (np.random.default_rng(0).random((60, 60)) < 0.015) & ~np.eye(60, dtype=bool)
+    graph = Graph.of(block_of(matrix), bipartite=kind == "bipartite", directed=True)
+    labels = connected_components(graph.adjacency.to_scipy())[1]
+    np.testing.assert_array_equal(graph.components, labels)
+    sizes, ends = np.bincount(labels), (labels[:60, None], labels[graph.first_target :])
+    is_apart = np.not_equal(*ends)
+    expected = np.stack([is_apart, is_apart / np.minimum(sizes[ends[0]], sizes[ends[1]])], axis=2)
+    (term,) = (term for term in Structure(graph).draft().terms if isinstance(term, Separation))
+    for way, wanted in ((term, expected), (term.flipped(), expected.transpose(1, 0, 2))):
+        (found,) = way.features(all_pairs(60, 60), None).of_both
+        np.testing.assert_allclose(found.reshape(60, 60, 2), wanted, rtol=1e-6)
+
+
+def test_strengths_add_two_weights_of_the_asked_lists():
+    lists = Similarity(layer_of("links", weighted_matrix(40, 30, 6))).lists(np.arange(40), BUDGET)
+    places, weights = np.array([7, 3, 7]), dense_weights(lists)[[1, 4]]
+    expected = (weights.clip(0) / np.abs(weights).max(axis=2, keepdims=True)).sum(axis=0)
+    np.testing.assert_allclose(to_dense(lists.strengths(places)), expected[places], rtol=1e-5)
 
 
 def test_compression_rises_and_stays_near_the_logarithm():
