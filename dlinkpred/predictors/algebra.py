@@ -17,6 +17,8 @@ DENSE_NODES = 3_000
 """Up to here, a global method works on the whole dense matrix."""
 MOST_DENSE_NODES = 12_000
 """Beyond this, a dense solve takes minutes and gigabytes."""
+_PLAIN_STEPS, _CHEBYSHEV_ROOTS = 2, np.cos(np.pi * (np.arange(4) + 0.5) / 8) ** 2
+"""Of steps with a matrix's square; the roots are between 0 and 1."""
 
 
 def inverse(values: np.ndarray, power: float = 1.0) -> np.ndarray:
@@ -34,6 +36,16 @@ def require_dense(name: str, size: int, copies: int, advice: str) -> None:
     require_memory(8 * copies * size**2, f"{name}'s dense solve of {size:,} nodes", advice)
 
 
+def _independent(columns: np.ndarray) -> np.ndarray:
+    """Well-conditioned columns with the same span, for a fraction of the cost of orthogonal ones."""
+    return np.asarray(scipy.linalg.lu(columns, permute_l=True, overwrite_a=True, check_finite=False)[0])
+
+
+def _gram(columns: np.ndarray) -> np.ndarray:
+    exact = columns.astype(float, copy=False)
+    return exact.T @ exact
+
+
 def leading_eigenpairs(
     matrix: Any, count: int, seed: int, rough_product: Callable[[np.ndarray], np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -48,13 +60,19 @@ def leading_eigenpairs(
         )
         return values, vectors
     # Subspace iteration: its cost is fixed, and unlike Lanczos it finds every copy of a repeated eigenvalue.
-    basis = np.random.default_rng(seed).standard_normal((size, min(size, count + 16)))
     times = rough_product or matrix.dot
-    for _ in range(12):
-        basis = scipy.linalg.lu(times(times(basis)), permute_l=True, overwrite_a=True, check_finite=False)[0]
-    basis = basis.astype(float, "F")
-    basis = scipy.linalg.qr(basis, mode="economic", overwrite_a=True, check_finite=False)[0]
-    values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
+    basis = np.random.default_rng(seed).random((size, min(size, count + 16)), np.float32) - 0.5
+    for _ in range(_PLAIN_STEPS):
+        basis = _independent(times(times(basis)))
+    # Shifts by the roots of a Chebyshev polynomial over the unwanted squares do the work of over twice as many
+    # plain steps. The subspace's smallest square is still too low an estimate of where those end.
+    image = times(basis)
+    squares = scipy.linalg.eigvalsh(_gram(image), _gram(basis), check_finite=False)
+    bound = min(1.5 * squares[0], squares[-count])
+    for number, root in enumerate(_CHEBYSHEV_ROOTS):
+        basis = _independent(times(times(basis) if number else image) - float(root * bound) * basis)
+    basis = basis.astype(float, "C")
+    values, rotation = scipy.linalg.eigh(basis.T @ (matrix @ basis), _gram(basis), check_finite=False)
     kept = np.sort(np.argsort(-np.abs(values))[:count])
     return values[kept], basis @ rotation[:, kept]
 

@@ -119,14 +119,15 @@ def _perturbed_basis(graph: Graph, eta: float, count: int, seed: int) -> tuple[n
     links = graph.adjacency
     noise = pair_noise(seed, links.rows(), links.indices, True)
     removed = 2 * round(eta * len(noise) / 2)
-    rest = links.where(noise > np.partition(noise, removed - 1)[removed - 1]) if removed else links
+    is_kept = noise > (np.partition(noise, removed - 1)[removed - 1] if removed else -1)
+    rest = links.where(is_kept)
 
     def times(vectors: np.ndarray) -> np.ndarray:
         sums = sum_rows(rest.arrays, np.arange(rest.height), aligned_copy(vectors))
         return np.asarray(sums[:, : vectors.shape[1]])
 
     values, vectors = algebra.leading_eigenpairs(rest.to_scipy(float), count, seed, times)
-    images = links.to_scipy(float) @ vectors
+    images = links.where(~is_kept).to_scipy(float) @ vectors + vectors * values
     weighted = vectors * np.einsum("ij,ij->j", vectors, images)
     # Equal eigenvalues fix only a space, with projector P; its part is PAP whatever the basis.
     for group in np.split(np.arange(len(values)), np.flatnonzero(np.diff(values) > 1e-8) + 1):

@@ -231,6 +231,16 @@ def test_leading_eigenpairs_are_those_of_largest_magnitude():
     np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    "graph", [nx.star_graph(200), nx.complete_bipartite_graph(9, 90), nx.empty_graph(99)]
+)
+def test_leading_eigenpairs_of_a_matrix_with_too_few(graph):
+    matrix = nx.to_numpy_array(graph)
+    values, vectors = algebra.leading_eigenpairs(matrix, 10, 0)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(10), atol=1e-9)
+    np.testing.assert_allclose(vectors * values @ vectors.T, matrix, atol=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("weight", [0.02, 0.45, 30])
 def test_eliminating_sparse_nodes_first_gives_the_same_inverse(seed, weight):
