@@ -64,8 +64,8 @@ def leading_eigenpairs(
     basis = np.random.default_rng(seed).random((size, min(size, count + 16)), np.float32) - 0.5
     for _ in range(_PLAIN_STEPS):
         basis = _independent(times(times(basis)))
-    # Shifts by the roots of a Chebyshev polynomial over the unwanted squares do the work of over twice as many
-    # plain steps. The subspace's smallest square is still too low an estimate of where those end.
+    # Shifts by the roots of a Chebyshev polynomial over the unwanted squares do the work of over twice as
+    # many plain steps. The subspace's smallest square is still too low an estimate of where those end.
     image = times(basis)
     squares = scipy.linalg.eigvalsh(_gram(image), _gram(basis), check_finite=False)
     bound = min(1.5 * squares[0], squares[-count])

@@ -60,7 +60,7 @@ def damped_degrees(links: Layer) -> np.ndarray:
 
 
 def _scaled_product(links: Block, dense: np.ndarray, divisors: np.ndarray) -> np.ndarray:
-    """`links @ (dense / divisors)`, by panels of columns that are copied side by side to stay in the cache."""
+    """`links @ (dense / divisors)`, by panels of columns that are copied out to stay in the cache."""
     product, rows = np.empty((links.height, dense.shape[1]), np.float32), np.arange(links.height)
     for first in range(0, dense.shape[1], _PANEL):
         part = dense[:, first : first + _PANEL]
