@@ -68,6 +68,12 @@ def test_a_decimal_comma_is_read_unless_it_could_mark_thousands(write):
         read(write("user;item;n\na;x;1,234\n"), where="n > 4")
 
 
+def test_a_point_beside_decimal_commas_is_refused_if_it_could_mark_thousands(write):
+    with pytest.raises(InputError, match=r"line 3: .*'1.234'.* thousands"):
+        read(write("user;item;n\na;x;12,5\nb;y;1.234\n"), where="n > 4")
+    assert read(write("user;item;n\na;x;12,5\nb;y;0.234\nc;z;1.5\n"), where="n > 4").pairs == [("a", "x")]
+
+
 def test_positive_marks_the_rows_that_where_keeps(write):
     content = read(write("user,item,n\na,x,5\nb,x,2\nc,x,\nd,x,5\n"), where="user != 'd'", positive="n > 4")
     assert [(row["source"], row["positive"]) for row in content.rows] == [

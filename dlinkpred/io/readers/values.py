@@ -15,6 +15,7 @@ from dlinkpred.io.readers.vocabulary import is_date, is_number
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf))$"
 # Three digits after a comma could be thousands, and are refused.
 _DECIMAL_COMMA = r"^([+-]?\d+),(\d{1,2}|\d{4,})$"
+_THOUSANDS_POINT = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
 _NO_VALUE = r"(?i)^(na|n/a|#n/a|nan|nat|null|none|\\N)$"
 _TRUE, _FALSE = r"(?i)^(true|yes|1(\.0*)?)$", r"(?i)^(false|no|0(\.0*)?)$"
 _A_DATE = "a date with the year first, such as 2024-01-31 or 2024-01-31 12:00,"
@@ -71,7 +72,11 @@ def as_numbers(column: pa.ChunkedArray, name: str, expected: str = "a number") -
         with suppress(pa.ArrowInvalid):
             column[:100].cast(number_type)  # a cast that fails is slow, so let it fail early
             return arrow.decoded(column.cast(number_type))
-    column = pc.replace_substring_regex(_without_missing(column), _DECIMAL_COMMA, r"\1.\2")
+    column = _without_missing(column)
+    if pc.any(pc.match_substring_regex(column, _DECIMAL_COMMA)).as_py():
+        is_clear = pc.invert(pc.match_substring_regex(column, _THOUSANDS_POINT))
+        _require(is_clear, column, name, "a number without a point for thousands, as others have a comma,")
+        column = pc.replace_substring_regex(column, _DECIMAL_COMMA, r"\1.\2")
     _require(pc.match_substring_regex(column, _NUMBER), column, name, expected)
     return column.cast(pa.float64())
 
