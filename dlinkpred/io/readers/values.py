@@ -75,7 +75,7 @@ def as_numbers(column: pa.ChunkedArray, name: str, expected: str = "a number") -
     column = _without_missing(column)
     if pc.any(pc.match_substring_regex(column, _DECIMAL_COMMA)).as_py():
         is_clear = pc.invert(pc.match_substring_regex(column, _THOUSANDS_POINT))
-        _require(is_clear, column, name, "a number without a point for thousands, as others have a comma,")
+        _require(is_clear, column, name, "a number with no point for thousands (others have decimal commas)")
         column = pc.replace_substring_regex(column, _DECIMAL_COMMA, r"\1.\2")
     _require(pc.match_substring_regex(column, _NUMBER), column, name, expected)
     return column.cast(pa.float64())
