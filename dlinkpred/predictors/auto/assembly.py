@@ -92,6 +92,7 @@ def assemble(network: Network, around: Lazy[Neighbourhoods], learned: Lazy[Learn
     )
     spans = enumerate(itertools.pairwise(bounds))
     parts = [stage.keep(number, task(score_candidates, around, ranker, *span)) for number, span in spans]
+    persist([ranker])
     persist(parts, "scoring candidates")
     shared = task(_share_model, around, ranker, learned, ceilings_of(around, parts))
     if network.symmetric:

@@ -114,7 +114,7 @@ def _by_promise(plan: Plan, rows: np.ndarray, proposals: list[Block]) -> Block:
 def _chances_to_keep(promise: np.ndarray, wanted: float) -> np.ndarray:
     """Promising pairs are the hard negatives, so more of them are kept."""
     chances = np.empty(len(promise))
-    chances[np.argsort(-promise, kind="stable")] = np.arange(1, len(promise) + 1) ** -0.5
+    chances[np.argsort(-promise)] = np.arange(1, len(promise) + 1) ** -0.5
     return np.asarray(np.minimum(1, chances * wanted / (chances.sum() + 1e-30)))
 
 
