@@ -17,7 +17,7 @@ from dlinkpred.kernels.hashing import pair_noise
 from dlinkpred.predictors.auto.folds import HIDDEN_SHARE, Folds
 from dlinkpred.scoring.auto.budget import Budget
 from dlinkpred.scoring.auto.fitted import Neighbourhoods
-from dlinkpred.scoring.auto.layers import frozen, values_of, with_values
+from dlinkpred.scoring.auto.layers import frozen, union, values_of, with_values
 from dlinkpred.scoring.auto.lookup import Lookup
 from dlinkpred.scoring.auto.plan import Plan
 from dlinkpred.scoring.auto.searching import neighbourhoods_of, task_count
@@ -105,10 +105,12 @@ def _by_promise(plan: Plan, rows: np.ndarray, proposals: list[Block]) -> Block:
         roots = np.sqrt(values)
         return np.asarray(roots / (roots.sum() + 1e-30) * len(roots))
 
-    parts = [with_values(block, relative(values_of(block))).link_list() for block in proposals]
-    found = Block.of_keys(parts, 0, len(rows), proposals[0].width)
+    found = union(proposals, len(rows), proposals[0].width)
+    strengths = np.zeros(len(found.indices))
+    for block in proposals:
+        strengths[found.find(block.keys())] += relative(values_of(block))
     popularity = plan.rows.popularity[rows[found.rows()]] * plan.columns.popularity[found.indices]
-    return with_values(found, values_of(found) + relative(popularity))
+    return with_values(found, strengths.astype(np.float32) + relative(popularity))
 
 
 def _chances_to_keep(promise: np.ndarray, wanted: float) -> np.ndarray:
