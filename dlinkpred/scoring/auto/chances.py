@@ -123,4 +123,4 @@ class Chances:
             return {}
         features = next(plan.features(rows, asked, lookup))
         parts = self._ranker.contributions(features, self._evidence.plan.feature_names)
-        return {name: float(values[0]) for name, values in parts.items()}
+        return {name: float(values[0]) for name, values in parts.items() if values[0]}
