@@ -20,6 +20,7 @@ from dlinkpred.kernels.simd import fma, multiply, store
 
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """Neighbour lists as `indptr`, `indices`, codes and scales."""
+_PROPOSING_RIDGE, _PROPOSING_COSINE = 1, 4
 _SEARCH_STEPS = 16
 """About what a binary search costs, in entries read one after another."""
 
@@ -41,7 +42,7 @@ def list_strengths(lists: Lists, places: np.ndarray) -> Weighted:
     for row, place in enumerate(places):
         for number in range(indptr[row + 1] - indptr[row]):
             entry = starts[place] + number
-            cubes = max(0, codes[entry, 1]) ** 3 + max(0, codes[entry, 4]) ** 3
+            cubes = max(0, codes[entry, _PROPOSING_RIDGE]) ** 3 + max(0, codes[entry, _PROPOSING_COSINE]) ** 3
             nodes[indptr[row] + number] = listed[entry]
             strengths[indptr[row] + number] = np.float32(cubes) * np.float32(LARGEST_CODE**-3.0)
     return indptr, nodes, strengths
